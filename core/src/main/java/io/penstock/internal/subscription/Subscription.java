@@ -1,0 +1,63 @@
+package io.penstock.internal.subscription;
+
+import java.util.Collection;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** What a consumer asks to read. The kinds exclude each other; {@link #NONE} lies between them. */
+public sealed interface Subscription {
+
+    Subscription NONE = new None();
+
+    /** Nothing. */
+    record None() implements Subscription {}
+
+    /** Named topics, shared with the group. */
+    record Topics(Set<String> names) implements Subscription {}
+
+    /** Every topic whose whole name matches, shared with the group. */
+    record Matching(Pattern pattern) implements Subscription {}
+
+    /** Like {@link Matching}, but an RE2/J expression that the broker evaluates (KIP-848 only). */
+    record BrokerMatching(String regex) implements Subscription {}
+
+    /** Partitions chosen by hand, outside group membership. */
+    record Manual(Set<TopicPartition> partitions) implements Subscription {}
+
+    default boolean needsGroup() {
+        return !(this instanceof None || this instanceof Manual);
+    }
+
+    /** An empty collection unsubscribes. */
+    static Subscription topics(@Nullable Collection<String> names) {
+        if (names == null) {
+            throw new IllegalArgumentException("The topics to subscribe to must not be null");
+        }
+        names.forEach(Subscription::requireTopic);
+        return names.isEmpty() ? NONE : new Topics(Set.copyOf(names));
+    }
+
+    static Subscription matching(@Nullable Pattern pattern) {
+        if (pattern == null || pattern.pattern().isEmpty()) {
+            throw new IllegalArgumentException("The topic pattern must not be null or empty");
+        }
+        return new Matching(pattern);
+    }
+
+    /** An empty collection unsubscribes. */
+    static Subscription manual(@Nullable Collection<TopicPartition> partitions) {
+        if (partitions == null) {
+            throw new IllegalArgumentException("The partitions to assign must not be null");
+        }
+        partitions.forEach(partition -> requireTopic(partition == null ? null : partition.topic()));
+        return partitions.isEmpty() ? NONE : new Manual(Set.copyOf(partitions));
+    }
+
+    private static void requireTopic(@Nullable String name) {
+        if (name == null || name.isBlank()) {
+            throw new IllegalArgumentException("A topic name must not be null or blank");
+        }
+    }
+}
