@@ -1,0 +1,16 @@
+package io.penstock.annotation;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/**
+ * Binds a listener's parameter to the record's key, by the same rules as a value. A record with no key fails, unless
+ * the parameter is nullable or an {@code Optional}.
+ */
+@Documented
+@Retention(RetentionPolicy.RUNTIME)
+@Target(ElementType.PARAMETER)
+public @interface Key {}
