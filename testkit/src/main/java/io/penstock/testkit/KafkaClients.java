@@ -1,0 +1,171 @@
+package io.penstock.testkit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.jspecify.annotations.Nullable;
+
+/** What tests ask of a cluster through Kafka's own admin client and producer. Safe for any thread. */
+public class KafkaClients implements AutoCloseable {
+    private final String bootstrapServers;
+    private @Nullable Admin admin;
+    private @Nullable Producer<byte[], byte[]> producer;
+
+    public KafkaClients(String bootstrapServers) {
+        this.bootstrapServers = bootstrapServers;
+    }
+
+    /** A topic or group name that no other test uses. */
+    public static String uniqueName(String prefix) {
+        return prefix + "-" + UUID.randomUUID().toString().substring(0, 13);
+    }
+
+    public String bootstrapServers() {
+        return bootstrapServers;
+    }
+
+    /** Shared: do not close it. */
+    public synchronized Admin admin() {
+        if (admin == null) {
+            admin = Admin.create(clientConfig());
+        }
+        return admin;
+    }
+
+    /** Shared: do not close it. */
+    public synchronized Producer<byte[], byte[]> producer() {
+        if (producer == null) {
+            // With one request in flight, a first batch that a new partition refuses cannot be overtaken.
+            producer = newProducer(Map.of("max.in.flight.requests.per.connection", 1));
+        }
+        return producer;
+    }
+
+    public Producer<byte[], byte[]> newProducer(Map<String, ?> overrides) {
+        Map<String, Object> config = clientConfig();
+        config.putAll(overrides);
+        return new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer());
+    }
+
+    /** Creates a topic with a unique name, which it returns once every partition has a leader. */
+    public String createTopic(int partitions) {
+        return createTopic(partitions, Map.of());
+    }
+
+    public String createTopic(int partitions, Map<String, String> config) {
+        return createTopic(new NewTopic(uniqueName("topic"), partitions, (short) 1).configs(config));
+    }
+
+    public String createTopic(NewTopic topic) {
+        Blocking.get(admin().createTopics(List.of(topic)).all());
+        Blocking.until(() -> exists(topic.name()), () -> "topic " + topic.name());
+        describe(topic.name()).partitions().forEach(p -> endOffset(new TopicPartition(topic.name(), p.partition())));
+        return topic.name();
+    }
+
+    public void deleteTopic(String topic) {
+        Blocking.get(admin().deleteTopics(List.of(topic)).all());
+        Blocking.until(() -> !exists(topic), () -> "the deletion of " + topic);
+    }
+
+    public TopicDescription describe(String topic) {
+        return Objects.requireNonNull(
+                Blocking.get(admin().describeTopics(List.of(topic)).allTopicNames()).get(topic));
+    }
+
+    /** Sends text and waits for the acknowledgement. */
+    public RecordMetadata send(String topic, @Nullable String key, @Nullable String value) {
+        return Blocking.get(producer().send(new ProducerRecord<>(topic, bytes(key), bytes(value))));
+    }
+
+    /** Sends the numbers from {@code from} up to, but without, {@code to}, each as key and value text, and waits. */
+    public void sendNumbers(TopicPartition partition, int from, int to) {
+        sendAll(IntStream.range(from, to)
+                .mapToObj(number -> bytes(Integer.toString(number)))
+                .map(text -> new ProducerRecord<>(partition.topic(), partition.partition(), text, text))
+                .toList());
+    }
+
+    public void sendAll(List<ProducerRecord<byte[], byte[]>> records) {
+        List<Future<RecordMetadata>> acknowledgements =
+                records.stream().map(producer()::send).toList();
+        producer().flush();
+        acknowledgements.forEach(Blocking::get);
+    }
+
+    public Map<TopicPartition, OffsetAndMetadata> committed(String group) {
+        return Blocking.get(admin().listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata());
+    }
+
+    /** The committed offset, or -1. */
+    public long committed(String group, TopicPartition partition) {
+        OffsetAndMetadata committed = committed(group).get(partition);
+        return committed == null ? -1 : committed.offset();
+    }
+
+    /** Sets the offset of a group that has no members. */
+    public void commit(String group, TopicPartition partition, long offset) {
+        Blocking.get(admin().alterConsumerGroupOffsets(group, Map.of(partition, new OffsetAndMetadata(offset)))
+                .all());
+    }
+
+    public long endOffset(TopicPartition partition) {
+        return Blocking.get(admin().listOffsets(Map.of(partition, OffsetSpec.latest()))
+                        .partitionResult(partition))
+                .offset();
+    }
+
+    @Override
+    public synchronized void close() {
+        if (producer != null) {
+            producer.close(Duration.ZERO);
+        }
+        if (admin != null) {
+            admin.close(Duration.ZERO);
+        }
+    }
+
+    private boolean exists(String topic) throws InterruptedException, ExecutionException {
+        try {
+            admin().describeTopics(List.of(topic)).allTopicNames().get();
+            return true;
+        } catch (ExecutionException e) {
+            if (e.getCause() instanceof RetriableException) {
+                return false;
+            }
+            throw e;
+        }
+    }
+
+    private Map<String, Object> clientConfig() {
+        return new HashMap<>(Map.of(
+                "bootstrap.servers", bootstrapServers,
+                "retry.backoff.ms", 20,
+                "retry.backoff.max.ms", 200,
+                "enable.metrics.push", false));
+    }
+
+    private static byte @Nullable [] bytes(@Nullable String text) {
+        return text == null ? null : text.getBytes(UTF_8);
+    }
+}
