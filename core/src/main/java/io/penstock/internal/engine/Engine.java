@@ -3,6 +3,7 @@ package io.penstock.internal.engine;
 import io.penstock.internal.subscription.PartitionFeed;
 import io.penstock.internal.subscription.Position;
 import io.penstock.internal.subscription.Subscription;
+import io.penstock.internal.subscription.SubscriptionState;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -23,9 +24,9 @@ import org.jspecify.annotations.Nullable;
 public interface Engine {
 
     /** Timestamps with a special meaning for {@link #listOffsets} and {@link #seekToTime}. */
-    long EARLIEST = -2;
+    long EARLIEST = SubscriptionState.EARLIEST;
 
-    long LATEST = -1;
+    long LATEST = SubscriptionState.LATEST;
 
     /**
      * Replaces the subscription; completes without waiting for any broker. Partitions of the group that are no longer

@@ -179,6 +179,11 @@ public final class PartitionFeed {
         return !taken && queue.isEmpty();
     }
 
+    /** Whether the caller has read everything up to this position, and no further. */
+    public synchronized boolean isDrainedAt(Position position) {
+        return isDrained() && cursor.offset() == position.offset();
+    }
+
     /** Copies queued bytes out of responses that they alone keep alive. */
     public synchronized void compact(long now, IntFunction<FetchedBatches.Storage> heap) {
         for (FetchedBatches batches : queue) {

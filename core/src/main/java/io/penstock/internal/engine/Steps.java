@@ -1,0 +1,109 @@
+package io.penstock.internal.engine;
+
+import io.penstock.internal.fetch.FetchBudget;
+import io.penstock.internal.fetch.Fetcher;
+import io.penstock.internal.fetch.OffsetLookup;
+import io.penstock.internal.fetch.Positions;
+import io.penstock.internal.fetch.ResetPolicy;
+import io.penstock.internal.fetch.TruncationCheck;
+import io.penstock.internal.group.Group;
+import io.penstock.internal.metadata.Brokers;
+import io.penstock.internal.metadata.ClusterView;
+import io.penstock.internal.metadata.MetadataUpdater;
+import io.penstock.internal.metadata.TopicLookup;
+import io.penstock.internal.subscription.PartitionListener;
+import io.penstock.internal.subscription.Subscription;
+import io.penstock.internal.subscription.SubscriptionState;
+import io.penstock.internal.support.StepContext;
+import io.penstock.internal.wire.Network;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.clients.consumer.CloseOptions.GroupMembershipOperation;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.InvalidGroupIdException;
+import org.jspecify.annotations.Nullable;
+
+/** The engine's parts, wired together and run in order. It does no I/O itself. Owned by the engine thread. */
+final class Steps {
+
+    final MetadataUpdater metadata;
+    final TopicLookup topics;
+    final SubscriptionState subscriptions;
+    final OffsetLookup offsets;
+    final Fetcher fetcher;
+    final @Nullable Group group;
+    final @Nullable PollWatch pollWatch;
+    private final Positions positions;
+    private final TruncationCheck truncation;
+    private boolean fetching = true;
+
+    Steps(StepContext context, Network network, FetchBudget budget, PartitionListener listener, Runnable wakeEngine) {
+        Brokers brokers = new Brokers(context.config());
+        metadata = new MetadataUpdater(context, network, new ClusterView(brokers, context.clock()));
+        topics = new TopicLookup(context, network, brokers);
+        subscriptions = new SubscriptionState(context, metadata, listener, wakeEngine);
+        offsets = new OffsetLookup(context, network, metadata);
+        Group member =
+                context.groupId() == null ? null : new Group(context, network, metadata, subscriptions, listener);
+        group = member;
+        pollWatch = member == null || context.dispatching() ? null : new PollWatch(context, member, wakeEngine);
+        ResetPolicy resets = new ResetPolicy(context, subscriptions, metadata.view());
+        Positions.Committed committed = member == null
+                ? null
+                : partitions -> {
+                    CompletableFuture<Map<TopicPartition, OffsetAndMetadata>> result = new CompletableFuture<>();
+                    member.committed(partitions, result);
+                    return result;
+                };
+        positions = new Positions(context, subscriptions, metadata, offsets, resets, committed, listener::onFetched);
+        truncation = new TruncationCheck(context, network, metadata, subscriptions, resets);
+        fetcher = new Fetcher(context, network, metadata, subscriptions, resets, budget, listener::onFetched);
+    }
+
+    void subscribe(Subscription subscription) {
+        boolean wasInGroup = subscriptions.subscription().needsGroup();
+        if (group != null) {
+            group.check(subscription);
+        }
+        subscriptions.subscribe(subscription);
+        if (group != null && wasInGroup && !subscription.needsGroup()) {
+            group.leave(GroupMembershipOperation.DEFAULT);
+        }
+        if (pollWatch != null && subscription.equals(Subscription.NONE)) {
+            pollWatch.forgetPolls();
+        }
+    }
+
+    Group requireGroup() {
+        if (group == null) {
+            throw new InvalidGroupIdException("Committed offsets need a group.id");
+        }
+        return group;
+    }
+
+    /** Ends fetching for good. */
+    CompletableFuture<Void> stopFetching() {
+        fetching = false;
+        return fetcher.closeSessions();
+    }
+
+    /** Later steps serve earlier ones. */
+    void run() {
+        subscriptions.step();
+        if (fetching) {
+            positions.step();
+            truncation.step();
+            fetcher.step();
+        }
+        if (pollWatch != null) {
+            pollWatch.step();
+        }
+        if (group != null) {
+            group.step();
+        }
+        offsets.step();
+        topics.step();
+        metadata.step();
+    }
+}

@@ -1,0 +1,35 @@
+package io.penstock.internal.fetch;
+
+import io.penstock.internal.subscription.OwnedPartition;
+import io.penstock.internal.subscription.PartitionFeed;
+import io.penstock.internal.subscription.Position;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+
+/** One partition of one fetch, as it stood when the request was made. */
+record FetchTarget(
+        OwnedPartition state,
+        PartitionFeed feed,
+        Uuid topicId,
+        Position from,
+        int leaderEpoch,
+        int maxBytes,
+        boolean fromFollower,
+        int token) {
+
+    TopicPartition partition() {
+        return state.partition();
+    }
+
+    /** Whether a broker that remembers the other needs no word of this one. */
+    boolean asksTheSameAs(FetchTarget other) {
+        return from.offset() == other.from.offset()
+                && leaderEpoch == other.leaderEpoch
+                && maxBytes == other.maxBytes
+                && topicId.equals(other.topicId);
+    }
+
+    boolean hasBacklog() {
+        return feed.endOffset() > from.offset();
+    }
+}

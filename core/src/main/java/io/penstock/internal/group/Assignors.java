@@ -1,0 +1,107 @@
+package io.penstock.internal.group;
+
+import io.penstock.internal.support.StepContext;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.ConsumerPartitionAssignor;
+import org.apache.kafka.common.Cluster;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.message.JoinGroupRequestData;
+import org.apache.kafka.common.message.JoinGroupResponseData;
+import org.apache.kafka.common.message.SyncGroupRequestData;
+
+/** The configured assignors of a classic member, and the leader's work with them. Owned by the engine thread. */
+final class Assignors {
+
+    private final List<ConsumerPartitionAssignor> assignors;
+    private final boolean cooperative;
+    private final String rack;
+
+    Assignors(StepContext context) {
+        AbstractConfig config = context.config();
+        this.assignors = ConsumerPartitionAssignor.getAssignorInstances(
+                config.getList(ConsumerConfig.PARTITION_ASSIGNMENT_STRATEGY_CONFIG),
+                config.originals(Map.of(ConsumerConfig.CLIENT_ID_CONFIG, context.clientId())));
+        this.cooperative = allSupport(ConsumerPartitionAssignor.RebalanceProtocol.COOPERATIVE);
+        this.rack = config.getString(ConsumerConfig.CLIENT_RACK_CONFIG);
+        if (!cooperative && !allSupport(ConsumerPartitionAssignor.RebalanceProtocol.EAGER)) {
+            throw new ConfigException(
+                    "The assignors in partition.assignment.strategy have no rebalance protocol in common");
+        }
+    }
+
+    private boolean allSupport(ConsumerPartitionAssignor.RebalanceProtocol protocol) {
+        return assignors.stream()
+                .allMatch(assignor -> assignor.supportedProtocols().contains(protocol));
+    }
+
+    boolean isEmpty() {
+        return assignors.isEmpty();
+    }
+
+    boolean isCooperative() {
+        return cooperative;
+    }
+
+    List<JoinGroupRequestData.JoinGroupRequestProtocol> offer(
+            Set<String> topics, Set<TopicPartition> owned, int generation) {
+        return assignors.stream()
+                .map(assignor -> new JoinGroupRequestData.JoinGroupRequestProtocol()
+                        .setName(assignor.name())
+                        .setMetadata(ConsumerProtocolCodec.subscription(
+                                topics, assignor.subscriptionUserData(topics), owned, generation, rack)))
+                .toList();
+    }
+
+    ConsumerPartitionAssignor named(String name) {
+        return assignors.stream()
+                .filter(assignor -> assignor.name().equals(name))
+                .findFirst()
+                .orElseThrow(() -> new KafkaException("The group chose assignor " + name + ", which was not offered"));
+    }
+
+    static Map<String, ConsumerPartitionAssignor.Subscription> subscriptions(JoinGroupResponseData join) {
+        Map<String, ConsumerPartitionAssignor.Subscription> members = new HashMap<>();
+        for (JoinGroupResponseData.JoinGroupResponseMember member : join.members()) {
+            ConsumerPartitionAssignor.Subscription subscription =
+                    ConsumerProtocolCodec.readSubscription(member.metadata());
+            subscription.setGroupInstanceId(Optional.ofNullable(member.groupInstanceId()));
+            members.put(member.memberId(), subscription);
+        }
+        return members;
+    }
+
+    List<SyncGroupRequestData.SyncGroupRequestAssignment> assign(JoinGroupResponseData join, Cluster cluster) {
+        Map<String, ConsumerPartitionAssignor.Subscription> members = subscriptions(join);
+        Set<TopicPartition> claimed = new HashSet<>();
+        Map<String, Set<TopicPartition>> claims = new HashMap<>();
+        members.forEach((member, subscription) -> claims.put(member, Set.copyOf(subscription.ownedPartitions())));
+        claims.values().forEach(claimed::addAll);
+        List<SyncGroupRequestData.SyncGroupRequestAssignment> assignments = new ArrayList<>();
+        named(join.protocolName())
+                .assign(cluster, new ConsumerPartitionAssignor.GroupSubscription(members))
+                .groupAssignment()
+                .forEach((member, assignment) -> {
+                    // Whatever the assignor says, a partition that somebody still works on moves only in the next
+                    // round.
+                    Set<TopicPartition> own = claims.getOrDefault(member, Set.of());
+                    List<TopicPartition> safe = assignment.partitions().stream()
+                            .filter(partition ->
+                                    !cooperative || own.contains(partition) || !claimed.contains(partition))
+                            .toList();
+                    assignments.add(new SyncGroupRequestData.SyncGroupRequestAssignment()
+                            .setMemberId(member)
+                            .setAssignment(ConsumerProtocolCodec.assignment(safe, assignment.userData())));
+                });
+        return assignments;
+    }
+}

@@ -1,0 +1,92 @@
+package io.penstock.internal.group;
+
+import io.penstock.internal.subscription.PartitionFeed;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+import org.jspecify.annotations.Nullable;
+
+/** One caller's commit, until each of its partitions is stored or it has failed. Owned by the engine thread. */
+public final class Commit {
+
+    /**
+     * One partition's part.
+     *
+     * @param topicId the topic that the offset belongs to, or zero if unknown
+     * @param feed the token it is made under, if any
+     */
+    public record Entry(
+            OffsetAndMetadata offset,
+            Uuid topicId,
+            @Nullable PartitionFeed feed) {}
+
+    private final Map<TopicPartition, Entry> open;
+    private final boolean retries;
+    private final CompletableFuture<Void> result;
+    private @Nullable KafkaException failure;
+    private int lossesAtStart;
+    private int unknownTopicAnswers;
+
+    public Commit(Map<TopicPartition, Entry> entries, boolean retries, CompletableFuture<Void> result) {
+        this.open = new HashMap<>(entries);
+        this.retries = retries;
+        this.result = result;
+    }
+
+    /** Stores nothing, and so completes when those before it have. */
+    static Commit barrier() {
+        return new Commit(Map.of(), false, new CompletableFuture<>());
+    }
+
+    CompletableFuture<Void> result() {
+        return result;
+    }
+
+    Map<TopicPartition, Entry> open() {
+        return open;
+    }
+
+    boolean retries() {
+        return retries;
+    }
+
+    void startedAfter(int losses) {
+        lossesAtStart = losses;
+    }
+
+    int lossesAtStart() {
+        return lossesAtStart;
+    }
+
+    int countUnknownTopic() {
+        return ++unknownTopicAnswers;
+    }
+
+    void dropStale() {
+        open.values()
+                .removeIf(entry -> result.isDone()
+                        || (entry.feed() != null && !entry.feed().isOpen()));
+    }
+
+    void fail(TopicPartition partition, KafkaException error) {
+        open.remove(partition);
+        failure = failure == null ? error : failure;
+    }
+
+    void fail(KafkaException error) {
+        List.copyOf(open.keySet()).forEach(partition -> fail(partition, error));
+    }
+
+    void finish() {
+        if (failure == null) {
+            result.complete(null);
+        } else {
+            result.completeExceptionally(failure);
+        }
+    }
+}

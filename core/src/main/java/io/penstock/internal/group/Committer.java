@@ -1,0 +1,252 @@
+package io.penstock.internal.group;
+
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.internal.metadata.MetadataUpdater;
+import io.penstock.internal.subscription.Position;
+import io.penstock.internal.support.Backoff;
+import io.penstock.internal.support.StepContext;
+import io.penstock.internal.support.Tally;
+import io.penstock.internal.wire.Api;
+import io.penstock.internal.wire.ByTopic;
+import io.penstock.internal.wire.Route;
+import java.util.ArrayDeque;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.consumer.CommitFailedException;
+import org.apache.kafka.clients.consumer.RetriableCommitFailedException;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.RebalanceInProgressException;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.common.message.OffsetCommitRequestData;
+import org.apache.kafka.common.message.OffsetCommitResponseData;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends commits in order, one request at a time; those that queue up meanwhile go together, the newest offset winning.
+ * Owned by the engine thread.
+ */
+final class Committer {
+
+    private static final String SUBJECT = "commit";
+    private static final int LAST_VERSION_WITH_TOPIC_NAMES = 9;
+    private static final int FIRST_VERSION_WITH_MEMBER_EPOCH = 9;
+    private static final int FIRST_STATIC_VERSION = 7;
+
+    /** A broker may hear late of a new topic, but a deleted one must not hold up the commits behind it. */
+    private static final int UNKNOWN_TOPIC_ATTEMPTS = 4;
+
+    private final StepContext context;
+    private final Coordinator coordinator;
+    private final MetadataUpdater metadata;
+    private final Supplier<Membership> membership;
+    private final Backoff backoff;
+    private final Tally tally = new Tally();
+    private final ArrayDeque<Commit> queue = new ArrayDeque<>();
+    private boolean inFlight;
+
+    Committer(StepContext context, Coordinator coordinator, MetadataUpdater metadata, Supplier<Membership> membership) {
+        this.context = context;
+        this.coordinator = coordinator;
+        this.metadata = metadata;
+        this.membership = membership;
+        this.backoff = context.newBackoff();
+    }
+
+    Tally tally() {
+        return tally;
+    }
+
+    void add(Commit commit) {
+        commit.startedAfter(membership.get().losses());
+        queue.add(commit);
+        context.clock().again();
+    }
+
+    /** Completes when every commit made so far has been settled. */
+    CompletableFuture<Void> flushed() {
+        Commit barrier = Commit.barrier();
+        add(barrier);
+        return barrier.result();
+    }
+
+    boolean isIdle() {
+        return queue.isEmpty();
+    }
+
+    void failAll(KafkaException error) {
+        queue.forEach(commit -> commit.fail(error));
+    }
+
+    void step() {
+        if (inFlight || queue.isEmpty()) {
+            return;
+        }
+        Membership member = membership.get();
+        Standing standing = member.standing();
+        for (Commit commit : queue) {
+            commit.dropStale();
+            if (!commit.open().isEmpty()
+                    && (standing == Standing.OUTSIDE || commit.lossesAtStart() != member.losses())) {
+                commit.fail(new CommitFailedException(
+                        "The offsets were not committed, because this consumer is not an " + "active member of group "
+                                + coordinator.groupId() + "; its partitions may have another owner"));
+            }
+        }
+        while (!queue.isEmpty() && queue.element().open().isEmpty()) {
+            queue.remove().finish();
+            context.clock().again();
+        }
+        Route route = queue.isEmpty() || standing == Standing.JOINING ? null : coordinator.route();
+        if (route != null && backoff.isDue()) {
+            send(route, standing == Standing.MEMBER ? member.identity() : Identity.NOBODY);
+        }
+    }
+
+    private void send(Route route, Identity identity) {
+        List<Commit> commits = List.copyOf(queue);
+        Map<TopicPartition, Commit.Entry> entries = new HashMap<>();
+        commits.forEach(commit -> entries.putAll(commit.open()));
+        Map<String, Uuid> ids = new HashMap<>();
+        entries.forEach((partition, entry) -> ids.merge(
+                partition.topic(), entry.topicId(), (one, other) -> one.equals(other) ? one : Uuid.ZERO_UUID));
+        // By id where possible: by name, an offset would land on a topic that was created anew.
+        Api<OffsetCommitResponseData> api = ids.containsValue(Uuid.ZERO_UUID)
+                ? Api.OFFSET_COMMIT.upTo(LAST_VERSION_WITH_TOPIC_NAMES)
+                : Api.OFFSET_COMMIT;
+        long sentAt = context.clock().now();
+        inFlight = true;
+        coordinator.send(
+                route,
+                identity.byEpoch() ? api.from(FIRST_VERSION_WITH_MEMBER_EPOCH) : api,
+                0,
+                version -> request(identity, entries, ids, version),
+                response -> settle(commits, identity, errors(response, ids), sentAt),
+                failure -> {
+                    inFlight = false;
+                    tally.failed();
+                    backoff.fail();
+                    for (Commit commit : commits) {
+                        if (!(failure instanceof RetriableException)) {
+                            commit.fail(failure);
+                        } else if (!commit.retries()) {
+                            commit.fail(new RetriableCommitFailedException(failure));
+                        }
+                    }
+                });
+    }
+
+    private OffsetCommitRequestData request(
+            Identity identity, Map<TopicPartition, Commit.Entry> entries, Map<String, Uuid> ids, int version) {
+        return new OffsetCommitRequestData()
+                .setGroupId(coordinator.groupId())
+                .setMemberId(identity.memberId())
+                .setGenerationIdOrMemberEpoch(identity.generation())
+                .setGroupInstanceId(version >= FIRST_STATIC_VERSION ? identity.instanceId() : null)
+                .setTopics(ByTopic.group(
+                        entries,
+                        (partition, entry) -> new OffsetCommitRequestData.OffsetCommitRequestPartition()
+                                .setPartitionIndex(partition.partition())
+                                .setCommittedOffset(entry.offset().offset())
+                                .setCommittedLeaderEpoch(
+                                        entry.offset().leaderEpoch().orElse(Position.NO_EPOCH))
+                                .setCommittedMetadata(entry.offset().metadata()),
+                        (topic, partitions) -> new OffsetCommitRequestData.OffsetCommitRequestTopic()
+                                .setName(topic)
+                                .setTopicId(ids.get(topic))
+                                .setPartitions(partitions)));
+    }
+
+    private static Map<TopicPartition, Errors> errors(OffsetCommitResponseData response, Map<String, Uuid> ids) {
+        Map<Uuid, String> names = new HashMap<>();
+        ids.forEach((name, id) -> names.put(id, name));
+        Map<TopicPartition, Errors> errors = new HashMap<>();
+        for (OffsetCommitResponseData.OffsetCommitResponseTopic topic : response.topics()) {
+            String name = topic.name().isEmpty() ? names.getOrDefault(topic.topicId(), "") : topic.name();
+            topic.partitions()
+                    .forEach(answer -> errors.put(
+                            new TopicPartition(name, answer.partitionIndex()), Errors.forCode(answer.errorCode())));
+        }
+        return errors;
+    }
+
+    private void settle(List<Commit> commits, Identity identity, Map<TopicPartition, Errors> errors, long sentAt) {
+        inFlight = false;
+        Set<Errors> seen = EnumSet.noneOf(Errors.class);
+        for (Commit commit : commits) {
+            boolean topicGone = (errors.containsValue(Errors.UNKNOWN_TOPIC_ID)
+                            || errors.containsValue(Errors.UNKNOWN_TOPIC_OR_PARTITION))
+                    && commit.countUnknownTopic() >= UNKNOWN_TOPIC_ATTEMPTS;
+            for (TopicPartition partition : List.copyOf(commit.open().keySet())) {
+                Errors error = errors.getOrDefault(partition, Errors.UNKNOWN_SERVER_ERROR);
+                KafkaException failure = error == Errors.NONE ? null : failure(commit, partition, error, topicGone);
+                seen.add(error);
+                if (error == Errors.NONE) {
+                    commit.open().remove(partition);
+                } else if (failure != null) {
+                    commit.fail(partition, failure);
+                }
+            }
+        }
+        seen.remove(Errors.NONE);
+        if (seen.isEmpty()) {
+            tally.succeeded(sentAt, context.clock().now());
+            backoff.reset();
+            context.problems().clear(SUBJECT);
+            return;
+        }
+        tally.failed();
+        backoff.fail();
+        for (Errors error : seen) {
+            if (error == Errors.UNKNOWN_TOPIC_ID || error == Errors.UNKNOWN_TOPIC_OR_PARTITION) {
+                metadata.refresh();
+            } else if (!coordinator.handles(error)) {
+                membership.get().onCommitError(error, identity);
+            }
+        }
+        if (backoff.isAtItsLongest()) {
+            context.problems().report(SUBJECT, "Commits for group " + coordinator.groupId() + " fail with " + seen);
+        }
+    }
+
+    /** What the caller is told, or null to try again. */
+    private @Nullable KafkaException failure(Commit commit, TopicPartition partition, Errors error, boolean topicGone) {
+        boolean underToken = requireNonNull(commit.open().get(partition)).feed() != null;
+        return switch (error) {
+            case STALE_MEMBER_EPOCH -> null;
+            case REBALANCE_IN_PROGRESS ->
+                underToken
+                        ? null
+                        : new RebalanceInProgressException("The offsets were not committed, because group "
+                                + coordinator.groupId() + " is rebalancing");
+            case ILLEGAL_GENERATION, UNKNOWN_MEMBER_ID, FENCED_MEMBER_EPOCH, GROUP_ID_NOT_FOUND ->
+                new CommitFailedException("The offsets were not committed, because group " + coordinator.groupId()
+                        + " does not count this consumer among its current members (" + error + ")");
+            case TOPIC_AUTHORIZATION_FAILED -> new TopicAuthorizationException(Set.of(partition.topic()));
+            case UNKNOWN_TOPIC_ID, UNKNOWN_TOPIC_OR_PARTITION ->
+                commit.retries() && !topicGone
+                        ? null
+                        : retriable(
+                                commit, error.exception("Partition " + partition + " does not exist, or not any more"));
+            default -> {
+                if (error.exception() instanceof RetriableException) {
+                    yield commit.retries() ? null : retriable(commit, error.exception());
+                }
+                yield coordinator.refusal(error, null);
+            }
+        };
+    }
+
+    private static KafkaException retriable(Commit commit, KafkaException cause) {
+        return commit.retries() ? cause : new RetriableCommitFailedException(cause);
+    }
+}

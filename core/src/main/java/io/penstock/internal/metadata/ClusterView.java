@@ -1,0 +1,174 @@
+package io.penstock.internal.metadata;
+
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.internal.support.LoopClock;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.common.Cluster;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.PartitionInfo;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.message.MetadataResponseData;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/** What is known of the wanted topics, guarded against brokers that lag behind. Owned by the engine thread. */
+public final class ClusterView {
+
+    /** Without topic ids, epochs that stay low for this long belong to a re-created topic and not to a stale broker. */
+    private static final long BELIEVE_LOWER_EPOCH_AFTER_MS = 15_000;
+
+    private final Brokers brokers;
+    private final LoopClock clock;
+    private final Set<Uuid> retiredIds = new HashSet<>();
+    private final Map<String, Long> staleSince = new HashMap<>();
+    private final Map<String, Integer> firstPartitionCounts = new HashMap<>();
+    private Map<String, Topic> topics = Map.of();
+    private Map<String, KafkaException> refusals = Map.of();
+    private Set<String> absent = Set.of();
+    private volatile @Nullable String clusterId;
+    private int version;
+
+    public ClusterView(Brokers brokers, LoopClock clock) {
+        this.brokers = brokers;
+        this.clock = clock;
+    }
+
+    public Brokers brokers() {
+        return brokers;
+    }
+
+    /** Changes with every answer. */
+    public int version() {
+        return version;
+    }
+
+    /** Safe on any thread. */
+    public @Nullable String clusterId() {
+        return clusterId;
+    }
+
+    public Collection<Topic> topics() {
+        return topics.values();
+    }
+
+    public @Nullable Topic topic(String name) {
+        return topics.get(name);
+    }
+
+    public Uuid topicId(String name) {
+        Topic topic = topics.get(name);
+        return topic == null ? Uuid.ZERO_UUID : topic.id();
+    }
+
+    public @Nullable KafkaException refusal(String topic) {
+        return refusals.get(topic);
+    }
+
+    /** Whether a broker said that there is no such topic. */
+    public boolean isAbsent(String topic) {
+        return absent.contains(topic);
+    }
+
+    /** Whether the partition came into being after this consumer first looked at its topic. */
+    public boolean isNew(TopicPartition partition) {
+        return partition.partition() >= firstPartitionCounts.getOrDefault(partition.topic(), Integer.MAX_VALUE);
+    }
+
+    public @Nullable Leader leader(TopicPartition partition) {
+        Topic topic = topics.get(partition.topic());
+        return topic == null ? null : topic.partitions().get(partition.partition());
+    }
+
+    /** Takes the leader named in an error, if it is newer than the known one, and says whether it was. */
+    public boolean hint(TopicPartition partition, int leaderId, int epoch) {
+        Leader known = leader(partition);
+        if (known == null || leaderId < 0 || epoch <= known.epoch()) {
+            return false;
+        }
+        requireNonNull(topics.get(partition.topic()))
+                .partitions()
+                .put(
+                        partition.partition(),
+                        new Leader(leaderId, epoch, known.replicas(), known.inSync(), known.offline()));
+        return true;
+    }
+
+    /** In the form that assignors take. */
+    public Cluster toCluster() {
+        List<PartitionInfo> partitions = new ArrayList<>();
+        topics.values().forEach(topic -> partitions.addAll(topic.describe(brokers.all())));
+        return new Cluster(clusterId, brokers.all().values(), partitions, Set.of(), Set.of());
+    }
+
+    /** Replaces the view with an answer, and says whether parts of that answer were stale or unusable. */
+    boolean update(MetadataResponseData response, int responseVersion) {
+        if (clusterId != null && response.clusterId() != null && !clusterId.equals(response.clusterId())) {
+            throw new KafkaException("The brokers now belong to cluster " + response.clusterId() + ", not " + clusterId
+                    + ". Its offsets mean something else, so this consumer stops");
+        }
+        clusterId = response.clusterId() == null ? clusterId : response.clusterId();
+        brokers.replace(Brokers.listedIn(response));
+        Map<String, Topic> described = new HashMap<>();
+        refusals = new HashMap<>();
+        absent = new HashSet<>();
+        boolean incomplete = false;
+        for (MetadataResponseData.MetadataResponseTopic answer : response.topics()) {
+            String name = answer.name();
+            Topic known = topics.get(name);
+            KafkaException refusal = Topic.refusal(answer);
+            Errors error = Errors.forCode(answer.errorCode());
+            if (refusal != null) {
+                refusals.put(name, refusal);
+            } else if (error == Errors.UNKNOWN_TOPIC_OR_PARTITION) {
+                absent.add(name);
+                firstPartitionCounts.put(name, 0);
+            } else if (error == Errors.NONE && !retiredIds.contains(answer.topicId())) {
+                Topic topic = Topic.of(answer, responseVersion);
+                incomplete |= known != null && keepNewer(known, topic);
+                described.put(name, topic);
+                firstPartitionCounts.putIfAbsent(name, topic.partitions().size());
+            } else {
+                incomplete = true;
+                if (known != null) {
+                    described.put(name, known);
+                }
+            }
+        }
+        topics = described;
+        firstPartitionCounts.keySet().removeIf(name -> !topics.containsKey(name) && !absent.contains(name));
+        version++;
+        return incomplete;
+    }
+
+    /** Carries over what the known description has that is newer than the fresh one; true if there was any. */
+    private boolean keepNewer(Topic known, Topic fresh) {
+        boolean identified = !known.id().equals(Uuid.ZERO_UUID) && !fresh.id().equals(Uuid.ZERO_UUID);
+        if (identified && !known.id().equals(fresh.id())) {
+            retiredIds.add(known.id());
+            firstPartitionCounts.put(known.name(), 0);
+            return false;
+        }
+        Map<Integer, Leader> newer = new HashMap<>();
+        known.partitions().forEach((index, leader) -> {
+            Leader told = fresh.partitions().get(index);
+            if (told == null || (told.epoch() >= 0 && told.epoch() < leader.epoch())) {
+                newer.put(index, leader);
+            }
+        });
+        long since = staleSince.computeIfAbsent(known.name(), name -> clock.now());
+        if (newer.isEmpty() || (!identified && clock.now() - since >= BELIEVE_LOWER_EPOCH_AFTER_MS)) {
+            staleSince.remove(known.name());
+            return false;
+        }
+        fresh.partitions().putAll(newer);
+        return true;
+    }
+}

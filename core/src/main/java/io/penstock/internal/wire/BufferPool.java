@@ -1,0 +1,113 @@
+package io.penstock.internal.wire;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.LongSupplier;
+import org.apache.kafka.common.memory.MemoryPool;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Receive buffers. Large ones are direct and reused; small ones are plain garbage. It never refuses, because the
+ * selector would stop reading heartbeats too, and it keeps no list of what is lent out, because re-authentication
+ * abandons buffers and hands back foreign ones. Any thread may release; the state is guarded by this object's monitor.
+ */
+public final class BufferPool implements MemoryPool {
+
+    private static final int SMALLEST_POOLED = 32 * 1024;
+
+    private final List<ByteBuffer> idle = new ArrayList<>();
+    private final long limit;
+    private final LongSupplier bytesInUse;
+    private long idleBytes;
+    private boolean usedSinceTrim;
+
+    /** Idle buffers are kept only while they and {@code bytesInUse} together stay within the limit. */
+    public BufferPool(long limit, LongSupplier bytesInUse) {
+        this.limit = limit;
+        this.bytesInUse = bytesInUse;
+    }
+
+    /** The capacity of a new buffer for this many bytes. */
+    public static long capacityFor(long size) {
+        return size < SMALLEST_POOLED ? size : Long.highestOneBit(size - 1) << 1;
+    }
+
+    @Override
+    public ByteBuffer tryAllocate(int size) {
+        long capacity = capacityFor(size);
+        if (size < SMALLEST_POOLED || capacity > Math.min(limit / 2, Integer.MAX_VALUE)) {
+            return ByteBuffer.allocate(size);
+        }
+        ByteBuffer reused = reuse((int) capacity);
+        try {
+            return (reused != null ? reused : ByteBuffer.allocateDirect((int) capacity))
+                    .clear()
+                    .limit(size);
+        } catch (OutOfMemoryError directMemoryExhausted) {
+            return ByteBuffer.allocate(size);
+        }
+    }
+
+    private synchronized @Nullable ByteBuffer reuse(int capacity) {
+        usedSinceTrim = true;
+        int best = -1;
+        // From the end, since the buffer released last is the likeliest to be in the processor's cache.
+        for (int i = idle.size() - 1; i >= 0; i--) {
+            int candidate = idle.get(i).capacity();
+            if (candidate >= capacity && (best < 0 || candidate < idle.get(best).capacity())) {
+                best = i;
+            }
+        }
+        // Only the collector frees a direct buffer, so one that is too large beats dropping one to make another.
+        if (best >= 0 && (idle.get(best).capacity() == capacity || isOverLimit())) {
+            return remove(best);
+        }
+        while (!idle.isEmpty() && isOverLimit()) {
+            remove(0);
+        }
+        return null;
+    }
+
+    private boolean isOverLimit() {
+        return idleBytes + bytesInUse.getAsLong() > limit;
+    }
+
+    private ByteBuffer remove(int index) {
+        ByteBuffer buffer = idle.remove(index);
+        idleBytes -= buffer.capacity();
+        return buffer;
+    }
+
+    @Override
+    public synchronized void release(ByteBuffer buffer) {
+        if (buffer.isDirect() && idleBytes + buffer.capacity() <= limit) {
+            idle.add(buffer);
+            idleBytes += buffer.capacity();
+        }
+    }
+
+    /** Lets go of the idle buffers if none was needed since the last call. */
+    public synchronized void trim() {
+        if (!usedSinceTrim) {
+            idle.clear();
+            idleBytes = 0;
+        }
+        usedSinceTrim = false;
+    }
+
+    @Override
+    public long size() {
+        return Long.MAX_VALUE;
+    }
+
+    @Override
+    public long availableMemory() {
+        return Long.MAX_VALUE;
+    }
+
+    @Override
+    public boolean isOutOfMemory() {
+        return false;
+    }
+}

@@ -1,0 +1,127 @@
+package io.penstock.internal.wire;
+
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.internal.support.LoopClock;
+import io.penstock.internal.support.StepContext;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.common.errors.DisconnectException;
+import org.apache.kafka.common.metrics.Metrics;
+import org.apache.kafka.common.network.NetworkReceive;
+import org.apache.kafka.common.network.Selector;
+import org.apache.kafka.common.protocol.ApiMessage;
+
+/** The network, on Kafka's selector. Owned by the engine thread, but for {@link #wakeup} and {@link #isReachable}. */
+public final class SelectorNetwork implements Network, AutoCloseable {
+
+    /** A larger response is refused unread. It is also how a TLS alert looks to a plaintext client. */
+    private static final int MAX_RESPONSE_BYTES = 256 * 1024 * 1024;
+
+    private static final long UNREACHABLE_AFTER_MS = 10_000;
+
+    private final StepContext context;
+    private final BufferPool pool;
+    private final Login login;
+    private final Selector selector;
+    private final Map<Route, Connection> byRoute = new HashMap<>();
+    private final Map<String, Connection> byId = new HashMap<>();
+    private final List<Connection> connections = new ArrayList<>();
+    private long lastAnswerAt = -1;
+    private volatile long unreachableAt = LoopClock.NEVER;
+
+    public SelectorNetwork(StepContext context, BufferPool pool, Metrics metrics) {
+        this.context = context;
+        this.pool = pool;
+        this.login = new Login(context);
+        long maxIdleMs = context.config().getLong(ConsumerConfig.CONNECTIONS_MAX_IDLE_MS_CONFIG);
+        this.selector = KafkaSeam.selector(MAX_RESPONSE_BYTES, maxIdleMs, metrics, login, pool, context.clientId());
+    }
+
+    @Override
+    public <R extends ApiMessage> void send(Route route, Request<R> request) {
+        Connection connection = byRoute.get(route);
+        if (connection == null) {
+            connection = new Connection(route, context, selector, pool);
+            byRoute.put(route, connection);
+            byId.put(connection.id(), connection);
+            connections.add(connection);
+        }
+        connection.enqueue(request);
+    }
+
+    @Override
+    public void disconnect(Route route) {
+        Connection connection = byRoute.get(route);
+        if (connection != null) {
+            connection.close(new DisconnectException("Closed the connection to " + route.address()));
+        }
+    }
+
+    /** Connects, sends and times out. */
+    public void step() {
+        if (!login.isReady()) {
+            unreachableAt = Math.min(unreachableAt, context.clock().now() + UNREACHABLE_AFTER_MS);
+            return;
+        }
+        long waitingSince = LoopClock.NEVER;
+        boolean failing = false;
+        // By index, since a handler may add a connection.
+        for (int i = 0; i < connections.size(); i++) {
+            Connection connection = connections.get(i);
+            connection.step();
+            waitingSince = Math.min(waitingSince, connection.waitingSince());
+            failing |= connection.isFailing();
+        }
+        if (failing && lastAnswerAt < 0) {
+            unreachableAt = 0;
+        } else if (waitingSince == LoopClock.NEVER) {
+            unreachableAt = LoopClock.NEVER;
+        } else {
+            unreachableAt = Math.max(waitingSince, lastAnswerAt) + UNREACHABLE_AFTER_MS;
+        }
+    }
+
+    /** Waits for the sockets. {@link #deliver} must follow. */
+    public void await(long timeoutMs) {
+        try {
+            selector.poll(timeoutMs);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Runs the handlers of what has arrived. */
+    public void deliver() {
+        if (!selector.completedReceives().isEmpty()) {
+            for (NetworkReceive receive : List.copyOf(selector.completedReceives())) {
+                requireNonNull(byId.get(receive.source())).onReceive(receive.payload());
+            }
+            selector.clearCompletedReceives();
+            lastAnswerAt = context.clock().now();
+            connections.forEach(Connection::forgiveIfUnused);
+        }
+        if (!selector.disconnected().isEmpty()) {
+            Map.copyOf(selector.disconnected())
+                    .forEach((id, state) -> requireNonNull(byId.get(id)).onDisconnect(state));
+        }
+    }
+
+    public void wakeup() {
+        selector.wakeup();
+    }
+
+    public boolean isReachable(long now) {
+        return now < unreachableAt;
+    }
+
+    @Override
+    public void close() {
+        selector.close();
+    }
+}
