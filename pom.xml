@@ -32,6 +32,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <maven.compiler.parameters>true</maven.compiler.parameters>
     <spring-boot.version>4.2.0</spring-boot.version>
+    <warnings.fail>true</warnings.fail>
     <!-- JUnit tags that a plain build leaves out. -->
     <excludedGroups>long,soak</excludedGroups>
     <!-- Tests are short-lived and share the machine with brokers, so they skip the optimising compiler. -->
@@ -206,7 +207,7 @@
               <execution>
                 <id>default-compile</id>
                 <configuration>
-                  <failOnWarning>true</failOnWarning>
+                  <failOnWarning>${warnings.fail}</failOnWarning>
                   <compilerArgs>
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>

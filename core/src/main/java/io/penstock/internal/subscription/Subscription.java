@@ -12,23 +12,42 @@ public sealed interface Subscription {
     Subscription NONE = new None();
 
     /** Nothing. */
-    record None() implements Subscription {}
+    record None() implements Subscription {
+
+        @Override
+        public boolean needsGroup() {
+            return false;
+        }
+    }
+
+    /** The kinds whose partitions the group assigns. */
+    sealed interface Shared extends Subscription {
+
+        @Override
+        default boolean needsGroup() {
+            return true;
+        }
+    }
 
     /** Named topics, shared with the group. */
-    record Topics(Set<String> names) implements Subscription {}
+    record Topics(Set<String> names) implements Shared {}
 
     /** Every topic whose whole name matches, shared with the group. */
-    record Matching(Pattern pattern) implements Subscription {}
+    record Matching(Pattern pattern) implements Shared {}
 
     /** Like {@link Matching}, but an RE2/J expression that the broker evaluates (KIP-848 only). */
-    record BrokerMatching(String regex) implements Subscription {}
+    record BrokerMatching(String regex) implements Shared {}
 
     /** Partitions chosen by hand, outside group membership. */
-    record Manual(Set<TopicPartition> partitions) implements Subscription {}
+    record Manual(Set<TopicPartition> partitions) implements Subscription {
 
-    default boolean needsGroup() {
-        return !(this instanceof None || this instanceof Manual);
+        @Override
+        public boolean needsGroup() {
+            return false;
+        }
     }
+
+    boolean needsGroup();
 
     /** An empty collection unsubscribes. */
     static Subscription topics(@Nullable Collection<String> names) {

@@ -1,0 +1,208 @@
+package io.penstock.internal.engine;
+
+import static io.penstock.internal.engine.ScriptedEngine.P0;
+import static io.penstock.internal.engine.ScriptedEngine.P1;
+import static io.penstock.internal.engine.ScriptedEngine.TOPIC;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.internal.subscription.Position;
+import io.penstock.internal.subscription.Subscription;
+import io.penstock.internal.wire.Api;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.clients.consumer.ConsumerPartitionAssignor;
+import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
+import org.apache.kafka.clients.consumer.RangeAssignor;
+import org.apache.kafka.clients.consumer.internals.ConsumerProtocol;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.message.HeartbeatResponseData;
+import org.apache.kafka.common.message.JoinGroupRequestData;
+import org.apache.kafka.common.message.JoinGroupResponseData;
+import org.apache.kafka.common.message.OffsetCommitRequestData;
+import org.apache.kafka.common.message.SyncGroupResponseData;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.utils.Utils;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class ClassicGroupStepsTest {
+
+    private ScriptedEngine engine;
+    private String protocol;
+    private int generation;
+
+    private void join(ConsumerPartitionAssignor assignor) {
+        protocol = assignor.name();
+        engine = new ScriptedEngine(Map.of(
+                "group.id",
+                "g",
+                "partition.assignment.strategy",
+                assignor.getClass().getName()));
+        engine.subscribe(Subscription.topics(List.of(TOPIC)));
+        completeJoin(P0, P1);
+    }
+
+    private void joinAndPosition(ConsumerPartitionAssignor assignor) {
+        join(assignor);
+        engine.answerCommitted(5, Errors.NONE, P0, P1);
+    }
+
+    private void completeJoin(TopicPartition... partitions) {
+        engine.answer(
+                Api.JOIN_GROUP,
+                new JoinGroupResponseData()
+                        .setMemberId("me")
+                        .setLeader("other")
+                        .setGenerationId(++generation)
+                        .setProtocolName(protocol));
+        byte[] assignment = Utils.toArray(
+                ConsumerProtocol.serializeAssignment(new ConsumerPartitionAssignor.Assignment(List.of(partitions))));
+        engine.answer(Api.SYNC_GROUP, new SyncGroupResponseData().setAssignment(assignment));
+    }
+
+    private void heartbeatAnswers(Errors error) {
+        engine.pass(3000);
+        engine.answer(Api.HEARTBEAT, new HeartbeatResponseData().setErrorCode(error.code()));
+    }
+
+    private void finishHandOver() {
+        engine.handOver.complete(null);
+        engine.run();
+    }
+
+    @Test
+    void anEagerMemberJoinsOnlyAfterItsLastCommitAndKeepsHeartbeatingUntilThen() {
+        joinAndPosition(new RangeAssignor());
+        heartbeatAnswers(Errors.REBALANCE_IN_PROGRESS);
+        assertThat(engine.events).containsExactly("assigned [0, 1]", "revoking [0, 1]");
+        heartbeatAnswers(Errors.REBALANCE_IN_PROGRESS);
+
+        CompletableFuture<Void> commit = engine.commit(engine.feeds.get(P0), 9);
+        finishHandOver();
+        assertThat(engine.network.pending(Api.JOIN_GROUP)).isEmpty();
+        engine.answerCommit(P0, Errors.NONE);
+
+        assertThat(commit).isCompleted();
+        assertThat(engine.network.pending(Api.JOIN_GROUP)).hasSize(1);
+        assertThat(engine.feeds.get(P0).isOpen()).isFalse();
+    }
+
+    @Test
+    void aCooperativeMemberKeepsItsOtherFeedsAndJoinsAgainAfterRevoking() {
+        joinAndPosition(new CooperativeStickyAssignor());
+        heartbeatAnswers(Errors.REBALANCE_IN_PROGRESS);
+        completeJoin(P0);
+        assertThat(engine.network.pending(Api.JOIN_GROUP)).isEmpty();
+
+        finishHandOver();
+
+        assertThat(engine.events).containsExactly("assigned [0, 1]", "revoking [1]", "assigned []");
+        assertThat(engine.feeds.get(P0).isOpen()).isTrue();
+        byte[] offered = engine.network
+                .take(Api.JOIN_GROUP)
+                .body(JoinGroupRequestData.class)
+                .protocols()
+                .find(protocol)
+                .metadata();
+        assertThat(ConsumerProtocol.deserializeSubscription(ByteBuffer.wrap(offered))
+                        .ownedPartitions())
+                .containsExactly(P0);
+    }
+
+    @Test
+    void aCommitWaitsForTheJoinAndGoesOutInTheNewGeneration() {
+        joinAndPosition(new CooperativeStickyAssignor());
+        heartbeatAnswers(Errors.REBALANCE_IN_PROGRESS);
+        engine.commit(engine.feeds.get(P0), 9);
+        assertThat(engine.network.pending(Api.OFFSET_COMMIT)).isEmpty();
+
+        completeJoin(P0, P1);
+
+        assertThat(engine.network
+                        .take(Api.OFFSET_COMMIT)
+                        .body(OffsetCommitRequestData.class)
+                        .generationIdOrMemberEpoch())
+                .isEqualTo(2);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"UNKNOWN_MEMBER_ID", "ILLEGAL_GENERATION"})
+    void aFencedMemberCommitsNothingAndRejoinsOnlyWhenItsCallerHasStopped(Errors error) {
+        joinAndPosition(new CooperativeStickyAssignor());
+        heartbeatAnswers(error);
+        engine.commit(engine.feeds.get(P0), 9);
+        engine.pass(1000);
+        assertThat(engine.events).endsWith("lost [0, 1]");
+        assertThat(engine.network.pending(Api.OFFSET_COMMIT)).isEmpty();
+        assertThat(engine.network.pending(Api.JOIN_GROUP)).isEmpty();
+
+        finishHandOver();
+
+        assertThat(engine.network
+                        .take(Api.JOIN_GROUP)
+                        .body(JoinGroupRequestData.class)
+                        .memberId())
+                .isEqualTo(error == Errors.UNKNOWN_MEMBER_ID ? "" : "me");
+    }
+
+    @Test
+    void aSilentCoordinatorCostsThePartitionsAfterOneSessionTimeout() {
+        joinAndPosition(new CooperativeStickyAssignor());
+        engine.pass(44_999);
+        assertThat(engine.feeds.get(P0).isOpen()).isTrue();
+
+        engine.pass(1);
+
+        assertThat(engine.events).endsWith("lost [0, 1]");
+    }
+
+    @Test
+    void aMovedCoordinatorCostsNothing() {
+        joinAndPosition(new CooperativeStickyAssignor());
+        heartbeatAnswers(Errors.NOT_COORDINATOR);
+        heartbeatAnswers(Errors.NONE);
+
+        assertThat(engine.network.disconnected).hasSize(1);
+        assertThat(engine.events).containsExactly("assigned [0, 1]");
+    }
+
+    @ParameterizedTest
+    @EnumSource(
+            names = {"NOT_COORDINATOR", "COORDINATOR_LOAD_IN_PROGRESS", "UNSTABLE_OFFSET_COMMIT", "UNKNOWN_SERVER_ERROR"
+            })
+    void anErrorIsNeverTakenForAMissingOffset(Errors error) {
+        join(new RangeAssignor());
+        engine.answerCommitted(-1, error, P0, P1);
+        engine.pass(1000);
+        assertThat(engine.network.pending(Api.LIST_OFFSETS)).isEmpty();
+
+        engine.answerCommitted(5, Errors.NONE, P0, P1);
+
+        assertThat(engine.feeds.get(P0).start().position().offset()).isEqualTo(5);
+    }
+
+    @Test
+    void aSeekWinsOverACommittedOffsetThatArrivesLater() {
+        join(new RangeAssignor());
+        engine.seek(P0, 2, Position.NO_EPOCH);
+        engine.answerCommitted(5, Errors.NONE, P0, P1);
+
+        assertThat(engine.feeds.get(P0).start().position().offset()).isEqualTo(2);
+        assertThat(engine.feeds.get(P1).start().position().offset()).isEqualTo(5);
+    }
+
+    @Test
+    void aChangedSubscriptionDropsWhatWasBufferedOfTheOldTopic() {
+        joinAndPosition(new CooperativeStickyAssignor());
+        engine.answerFetch(engine.batches(P0, 5, 1));
+        assertThat(engine.feeds.get(P0).hasData()).isTrue();
+
+        engine.subscribe(Subscription.topics(List.of("payments")));
+
+        assertThat(engine.feeds.get(P0).hasData()).isFalse();
+        assertThat(engine.events).endsWith("revoking [0, 1]");
+    }
+}
