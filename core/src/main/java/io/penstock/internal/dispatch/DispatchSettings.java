@@ -1,0 +1,282 @@
+package io.penstock.internal.dispatch;
+
+import io.penstock.internal.subscription.Subscription;
+import io.penstock.listener.Dispatch;
+import io.penstock.listener.OnFailure;
+import io.penstock.listener.Ordering;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ThreadFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How to run one listener. Values are checked here, and a refusal names the setting as it is spelt in YAML.
+ *
+ * @param properties Kafka's client keys, with {@code bootstrap.servers} and security; the listener's own defaults are
+ *     added later. The dead-letter producer takes the keys that concern the connection
+ * @param deadLetterTopic null for the record's topic with {@code -dlt} appended
+ * @param rateLimit records a second, or 0 for no limit
+ * @param workerThreads makes the pool's threads, for instance virtual ones; null for platform threads
+ * @param shutdownWait how long a stop waits for running calls before it interrupts them
+ * @param idleEventInterval how long without records before an idle event, or null for no such events
+ */
+public record DispatchSettings(
+        String id,
+        String groupId,
+        Subscription subscription,
+        Map<String, Object> properties,
+        Dispatch dispatch,
+        int consumers,
+        int workers,
+        Ordering ordering,
+        long maxBufferedBytes,
+        Duration commitInterval,
+        Duration stallTimeout,
+        OnFailure onFailure,
+        Retry retry,
+        Breaker breaker,
+        @Nullable String deadLetterTopic,
+        int batchMaxSize,
+        Duration batchMaxWait,
+        double rateLimit,
+        @Nullable ThreadFactory workerThreads,
+        Duration shutdownWait,
+        @Nullable Duration idleEventInterval) {
+
+    public static final int MAX_WORKERS = 100_000;
+    private static final long MIN_BYTES_PER_CONSUMER = 64 * 1024;
+
+    public DispatchSettings {
+        properties = Collections.unmodifiableMap(new HashMap<>(properties));
+        require(!groupId.isBlank(), "group-id", "not be blank", groupId);
+        require(consumers >= 1 && consumers <= 1000, "consumers", "be from 1 to 1000", consumers);
+        checkWorkers(workers);
+        require(
+                maxBufferedBytes >= MIN_BYTES_PER_CONSUMER * consumers,
+                "max-buffered-bytes",
+                "be at least 64KB for each consumer",
+                maxBufferedBytes);
+        requireTime("commit-interval", commitInterval, 0);
+        requireTime("stall-timeout", stallTimeout, 1);
+        require(
+                deadLetterTopic == null || deadLetterTopic.matches("[a-zA-Z0-9._-]{1,249}"),
+                "dead-letter.topic",
+                "be a topic name: letters, digits, '.', '_' and '-'",
+                deadLetterTopic);
+        require(
+                deadLetterTopic == null
+                        || !(subscription instanceof Subscription.Topics topics
+                                && topics.names().contains(deadLetterTopic)),
+                "dead-letter.topic",
+                "not be a topic that the listener reads",
+                deadLetterTopic);
+        require(batchMaxSize >= 1, "batch.max-size", "be at least 1", batchMaxSize);
+        requireTime("batch.max-wait", batchMaxWait, 0);
+        checkRateLimit(rateLimit);
+        requireTime("The shutdown wait", shutdownWait, 0);
+        if (idleEventInterval != null) {
+            requireTime("idle-event-interval", idleEventInterval, 1);
+        }
+    }
+
+    /** The settings under {@code retry}. */
+    public record Retry(
+            int maxAttempts,
+            Duration initialDelay,
+            double multiplier,
+            Duration maxDelay,
+            List<Class<? extends Throwable>> neverOn) {
+
+        public static final Retry DEFAULT = new Retry(3, Duration.ofMillis(100), 2, Duration.ofSeconds(30), List.of());
+
+        public Retry {
+            require(maxAttempts >= 1, "retry.max-attempts", "be at least 1", maxAttempts);
+            requireTime("retry.initial-delay", initialDelay, 0);
+            require(multiplier >= 1, "retry.multiplier", "be at least 1", multiplier);
+            requireTime("retry.max-delay", maxDelay, 0);
+            neverOn = List.copyOf(neverOn);
+        }
+    }
+
+    /**
+     * The settings under {@code circuit-breaker}.
+     *
+     * @param threshold how many records in a row must use up their attempts to open it
+     * @param giveUpInterval while it is open, at most one record is given up in this time
+     */
+    public record Breaker(boolean enabled, int threshold, Duration giveUpInterval) {
+
+        public static final Breaker DEFAULT = new Breaker(true, 5, Duration.ofMinutes(1));
+
+        public Breaker {
+            require(threshold >= 1, "circuit-breaker.threshold", "be at least 1", threshold);
+            requireTime("circuit-breaker.give-up-interval", giveUpInterval, 1);
+        }
+    }
+
+    public static void checkWorkers(int workers) {
+        require(workers >= 1 && workers <= MAX_WORKERS, "workers", "be from 1 to " + MAX_WORKERS, workers);
+    }
+
+    public static void checkRateLimit(double rate) {
+        require(rate >= 0 && Double.isFinite(rate), "rate-limit", "be records a second, or 0 for no limit", rate);
+    }
+
+    /** The upper bound keeps sums of nanoseconds from overflowing. */
+    private static void requireTime(String setting, Duration value, long leastMillis) {
+        require(
+                value.compareTo(Duration.ofMillis(leastMillis)) >= 0 && value.compareTo(Duration.ofDays(3650)) <= 0,
+                setting,
+                "be from " + leastMillis + "ms to 3650d",
+                value);
+    }
+
+    private static void require(boolean holds, String setting, String rule, @Nullable Object value) {
+        if (!holds) {
+            throw new IllegalArgumentException(setting + " must " + rule + ", but is '" + value + "'");
+        }
+    }
+
+    /** The properties may hold secrets. */
+    @Override
+    public String toString() {
+        return "DispatchSettings[" + id + "]";
+    }
+
+    public static Builder builder(String id, String groupId, Subscription subscription) {
+        return new Builder(id, groupId, subscription);
+    }
+
+    /** Starts from the documented defaults. */
+    public static final class Builder {
+
+        private final String id;
+        private final String groupId;
+        private final Subscription subscription;
+        private final Map<String, Object> properties = new HashMap<>();
+        private Dispatch dispatch = Dispatch.THREAD_PER_CONSUMER;
+        private int consumers = 1;
+        private int workers = 16;
+        private Ordering ordering = Ordering.KEY;
+        private long maxBufferedBytes = 64L << 20;
+        private Duration commitInterval = Duration.ofMillis(100);
+        private Duration stallTimeout = Duration.ofSeconds(60);
+        private OnFailure onFailure = OnFailure.RETRY;
+        private Retry retry = Retry.DEFAULT;
+        private Breaker breaker = Breaker.DEFAULT;
+        private @Nullable String deadLetterTopic;
+        private int batchMaxSize = 500;
+        private Duration batchMaxWait = Duration.ZERO;
+        private double rateLimit;
+        private @Nullable ThreadFactory workerThreads;
+        private Duration shutdownWait = Duration.ofSeconds(25);
+        private @Nullable Duration idleEventInterval;
+
+        private Builder(String id, String groupId, Subscription subscription) {
+            this.id = id;
+            this.groupId = groupId;
+            this.subscription = subscription;
+        }
+
+        /** Adds to the properties given so far. */
+        public Builder properties(Map<String, ?> more) {
+            properties.putAll(more);
+            return this;
+        }
+
+        public Builder dispatch(Dispatch value) {
+            dispatch = value;
+            return this;
+        }
+
+        public Builder consumers(int value) {
+            consumers = value;
+            return this;
+        }
+
+        public Builder workers(int value) {
+            workers = value;
+            return this;
+        }
+
+        public Builder ordering(Ordering value) {
+            ordering = value;
+            return this;
+        }
+
+        public Builder maxBufferedBytes(long value) {
+            maxBufferedBytes = value;
+            return this;
+        }
+
+        public Builder commitInterval(Duration value) {
+            commitInterval = value;
+            return this;
+        }
+
+        public Builder stallTimeout(Duration value) {
+            stallTimeout = value;
+            return this;
+        }
+
+        public Builder onFailure(OnFailure value) {
+            onFailure = value;
+            return this;
+        }
+
+        public Builder retry(Retry value) {
+            retry = value;
+            return this;
+        }
+
+        public Builder breaker(Breaker value) {
+            breaker = value;
+            return this;
+        }
+
+        public Builder deadLetterTopic(@Nullable String value) {
+            deadLetterTopic = value;
+            return this;
+        }
+
+        public Builder batchMaxSize(int value) {
+            batchMaxSize = value;
+            return this;
+        }
+
+        public Builder batchMaxWait(Duration value) {
+            batchMaxWait = value;
+            return this;
+        }
+
+        public Builder rateLimit(double value) {
+            rateLimit = value;
+            return this;
+        }
+
+        public Builder workerThreads(@Nullable ThreadFactory value) {
+            workerThreads = value;
+            return this;
+        }
+
+        public Builder shutdownWait(Duration value) {
+            shutdownWait = value;
+            return this;
+        }
+
+        public Builder idleEventInterval(@Nullable Duration value) {
+            idleEventInterval = value;
+            return this;
+        }
+
+        public DispatchSettings build() {
+            return new DispatchSettings(
+                    id, groupId, subscription, properties, dispatch, consumers, workers, ordering, maxBufferedBytes,
+                    commitInterval, stallTimeout, onFailure, retry, breaker, deadLetterTopic, batchMaxSize,
+                    batchMaxWait, rateLimit, workerThreads, shutdownWait, idleEventInterval);
+        }
+    }
+}
