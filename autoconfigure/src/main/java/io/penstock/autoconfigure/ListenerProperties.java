@@ -1,0 +1,403 @@
+package io.penstock.autoconfigure;
+
+import io.penstock.listener.Dispatch;
+import io.penstock.listener.OnFailure;
+import io.penstock.listener.Ordering;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.NestedConfigurationProperty;
+import org.springframework.util.unit.DataSize;
+
+/** How to run a listener. Each setting may stand under {@code penstock}, or under {@code penstock.listeners.<id>}. */
+public class ListenerProperties {
+
+    /** Brokers to connect to first, each as host:port. */
+    private List<String> bootstrapServers = List.of();
+
+    /** Consumer group. */
+    private @Nullable String groupId;
+
+    /** Which threads call the listener. */
+    private Dispatch dispatch = Dispatch.THREAD_PER_CONSUMER;
+
+    /** Group members in this process, in either dispatch model. */
+    private int consumers = 1;
+
+    /** Records, or batches, that run at once in the pool. */
+    private int workers = 16;
+
+    /** Which records the pool runs one after another. */
+    private Ordering ordering = Ordering.KEY;
+
+    /** Most that the listener holds: being received, decompressed, queued and waiting to retry. */
+    private DataSize maxBufferedBytes = DataSize.ofMegabytes(64);
+
+    /** Time between commits, which are sent only when something has moved. */
+    private Duration commitInterval = Duration.ofMillis(100);
+
+    /** Time from a record's first attempt after which it counts as stalled. */
+    private Duration stallTimeout = Duration.ofSeconds(60);
+
+    /** What becomes of a record whose listener fails. */
+    private OnFailure onFailure = OnFailure.RETRY;
+
+    /** Most records a second. No limit when 0 or "none". */
+    private double rateLimit;
+
+    /** Whether the listener starts with the application. */
+    private boolean autoStartup = true;
+
+    /** Whether each attempt is a Micrometer observation. */
+    private boolean observationEnabled;
+
+    /** Time without records after which an idle event is published. None by default. */
+    private @Nullable Duration idleEventInterval;
+
+    /** Kafka Deserializer for keys: a bean's name or a class name. */
+    private @Nullable String keyDeserializer;
+
+    /** Kafka Deserializer for values: a bean's name or a class name. */
+    private @Nullable String valueDeserializer;
+
+    /** Names of spring-kafka beans that the listener may do without, although that changes results. */
+    private List<String> ignoreSpringKafkaBeans = List.of();
+
+    /** Kafka's consumer keys, and keys for deserializers. */
+    private final Map<String, String> properties = new LinkedHashMap<>();
+
+    /** Attempts, and the waits between them. */
+    @NestedConfigurationProperty
+    private final Retry retry = new Retry();
+
+    /** Keeps an outage from being taken for bad records. */
+    @NestedConfigurationProperty
+    private final CircuitBreaker circuitBreaker = new CircuitBreaker();
+
+    /** Where failed records go. */
+    @NestedConfigurationProperty
+    private final DeadLetter deadLetter = new DeadLetter();
+
+    /** For listeners that take a list. */
+    @NestedConfigurationProperty
+    private final Batch batch = new Batch();
+
+    /** TLS to the brokers. */
+    @NestedConfigurationProperty
+    private final Ssl ssl = new Ssl();
+
+    public List<String> getBootstrapServers() {
+        return bootstrapServers;
+    }
+
+    public void setBootstrapServers(List<String> bootstrapServers) {
+        this.bootstrapServers = bootstrapServers;
+    }
+
+    public @Nullable String getGroupId() {
+        return groupId;
+    }
+
+    public void setGroupId(@Nullable String groupId) {
+        this.groupId = groupId;
+    }
+
+    public Dispatch getDispatch() {
+        return dispatch;
+    }
+
+    public void setDispatch(Dispatch dispatch) {
+        this.dispatch = dispatch;
+    }
+
+    public int getConsumers() {
+        return consumers;
+    }
+
+    public void setConsumers(int consumers) {
+        this.consumers = consumers;
+    }
+
+    public int getWorkers() {
+        return workers;
+    }
+
+    public void setWorkers(int workers) {
+        this.workers = workers;
+    }
+
+    public Ordering getOrdering() {
+        return ordering;
+    }
+
+    public void setOrdering(Ordering ordering) {
+        this.ordering = ordering;
+    }
+
+    public DataSize getMaxBufferedBytes() {
+        return maxBufferedBytes;
+    }
+
+    public void setMaxBufferedBytes(DataSize maxBufferedBytes) {
+        this.maxBufferedBytes = maxBufferedBytes;
+    }
+
+    public Duration getCommitInterval() {
+        return commitInterval;
+    }
+
+    public void setCommitInterval(Duration commitInterval) {
+        this.commitInterval = commitInterval;
+    }
+
+    public Duration getStallTimeout() {
+        return stallTimeout;
+    }
+
+    public void setStallTimeout(Duration stallTimeout) {
+        this.stallTimeout = stallTimeout;
+    }
+
+    public OnFailure getOnFailure() {
+        return onFailure;
+    }
+
+    public void setOnFailure(OnFailure onFailure) {
+        this.onFailure = onFailure;
+    }
+
+    public double getRateLimit() {
+        return rateLimit;
+    }
+
+    public void setRateLimit(double rateLimit) {
+        this.rateLimit = rateLimit;
+    }
+
+    public boolean isAutoStartup() {
+        return autoStartup;
+    }
+
+    public void setAutoStartup(boolean autoStartup) {
+        this.autoStartup = autoStartup;
+    }
+
+    public boolean isObservationEnabled() {
+        return observationEnabled;
+    }
+
+    public void setObservationEnabled(boolean observationEnabled) {
+        this.observationEnabled = observationEnabled;
+    }
+
+    public @Nullable Duration getIdleEventInterval() {
+        return idleEventInterval;
+    }
+
+    public void setIdleEventInterval(@Nullable Duration idleEventInterval) {
+        this.idleEventInterval = idleEventInterval;
+    }
+
+    public @Nullable String getKeyDeserializer() {
+        return keyDeserializer;
+    }
+
+    public void setKeyDeserializer(@Nullable String keyDeserializer) {
+        this.keyDeserializer = keyDeserializer;
+    }
+
+    public @Nullable String getValueDeserializer() {
+        return valueDeserializer;
+    }
+
+    public void setValueDeserializer(@Nullable String valueDeserializer) {
+        this.valueDeserializer = valueDeserializer;
+    }
+
+    public List<String> getIgnoreSpringKafkaBeans() {
+        return ignoreSpringKafkaBeans;
+    }
+
+    public void setIgnoreSpringKafkaBeans(List<String> ignoreSpringKafkaBeans) {
+        this.ignoreSpringKafkaBeans = ignoreSpringKafkaBeans;
+    }
+
+    public Map<String, String> getProperties() {
+        return properties;
+    }
+
+    public Retry getRetry() {
+        return retry;
+    }
+
+    public CircuitBreaker getCircuitBreaker() {
+        return circuitBreaker;
+    }
+
+    public DeadLetter getDeadLetter() {
+        return deadLetter;
+    }
+
+    public Batch getBatch() {
+        return batch;
+    }
+
+    public Ssl getSsl() {
+        return ssl;
+    }
+
+    /** Attempts, and the waits between them. */
+    public static class Retry {
+
+        /** Attempts before dead-letter, skip or stop. */
+        private int maxAttempts = 3;
+
+        /** Wait before the second attempt. */
+        private Duration initialDelay = Duration.ofMillis(100);
+
+        /** Factor by which each further wait grows. */
+        private double multiplier = 2;
+
+        /** Longest wait between attempts. */
+        private Duration maxDelay = Duration.ofSeconds(30);
+
+        /** Class names of exceptions that are not retried before dead-letter, skip or stop. */
+        private List<String> neverOn = List.of();
+
+        public int getMaxAttempts() {
+            return maxAttempts;
+        }
+
+        public void setMaxAttempts(int maxAttempts) {
+            this.maxAttempts = maxAttempts;
+        }
+
+        public Duration getInitialDelay() {
+            return initialDelay;
+        }
+
+        public void setInitialDelay(Duration initialDelay) {
+            this.initialDelay = initialDelay;
+        }
+
+        public double getMultiplier() {
+            return multiplier;
+        }
+
+        public void setMultiplier(double multiplier) {
+            this.multiplier = multiplier;
+        }
+
+        public Duration getMaxDelay() {
+            return maxDelay;
+        }
+
+        public void setMaxDelay(Duration maxDelay) {
+            this.maxDelay = maxDelay;
+        }
+
+        public List<String> getNeverOn() {
+            return neverOn;
+        }
+
+        public void setNeverOn(List<String> neverOn) {
+            this.neverOn = neverOn;
+        }
+    }
+
+    /** Keeps an outage from being taken for bad records. */
+    public static class CircuitBreaker {
+
+        /** Whether a run of failures suspends dead-letter and skip. */
+        private boolean enabled = true;
+
+        /** Records in a row that must use up their attempts to open the breaker. */
+        private int threshold = 5;
+
+        /** While the breaker is open, at most one record is given up in this time. */
+        private Duration giveUpInterval = Duration.ofMinutes(1);
+
+        public boolean isEnabled() {
+            return enabled;
+        }
+
+        public void setEnabled(boolean enabled) {
+            this.enabled = enabled;
+        }
+
+        public int getThreshold() {
+            return threshold;
+        }
+
+        public void setThreshold(int threshold) {
+            this.threshold = threshold;
+        }
+
+        public Duration getGiveUpInterval() {
+            return giveUpInterval;
+        }
+
+        public void setGiveUpInterval(Duration giveUpInterval) {
+            this.giveUpInterval = giveUpInterval;
+        }
+    }
+
+    /** Where failed records go. */
+    public static class DeadLetter {
+
+        /** Topic for dead letters. By default, the record's topic with "-dlt" appended. */
+        private @Nullable String topic;
+
+        public @Nullable String getTopic() {
+            return topic;
+        }
+
+        public void setTopic(@Nullable String topic) {
+            this.topic = topic;
+        }
+    }
+
+    /** For listeners that take a list. */
+    public static class Batch {
+
+        /** Most records in one call. */
+        private int maxSize = 500;
+
+        /** How long a batch that is not full waits for more records. */
+        private Duration maxWait = Duration.ZERO;
+
+        public int getMaxSize() {
+            return maxSize;
+        }
+
+        public void setMaxSize(int maxSize) {
+            this.maxSize = maxSize;
+        }
+
+        public Duration getMaxWait() {
+            return maxWait;
+        }
+
+        public void setMaxWait(Duration maxWait) {
+            this.maxWait = maxWait;
+        }
+    }
+
+    /** TLS to the brokers. */
+    public static class Ssl {
+
+        /** Name of the SSL bundle to connect with. */
+        private @Nullable String bundle;
+
+        public @Nullable String getBundle() {
+            return bundle;
+        }
+
+        public void setBundle(@Nullable String bundle) {
+            this.bundle = bundle;
+        }
+    }
+
+}

@@ -1,0 +1,40 @@
+package io.penstock.autoconfigure.internal.binding;
+
+import io.penstock.internal.dispatch.Call;
+import io.penstock.internal.dispatch.RecordHandler;
+import java.util.concurrent.CompletionStage;
+import org.jspecify.annotations.Nullable;
+
+/** A listener's code, ready for records. Closing it closes its deserializers. */
+public final class BoundListener implements RecordHandler, AutoCloseable {
+
+    private final Invoker invoker;
+    private final Signature signature;
+    private final Decoders decoders;
+
+    BoundListener(Invoker invoker, Signature signature, Decoders decoders) {
+        this.invoker = invoker;
+        this.signature = signature;
+        this.decoders = decoders;
+    }
+
+    @Override
+    public @Nullable CompletionStage<?> handle(Call call) throws Throwable {
+        return invoker.invoke(call, null);
+    }
+
+    @Override
+    public boolean takesBatches() {
+        return signature.batch();
+    }
+
+    @Override
+    public boolean acknowledges() {
+        return signature.acknowledges();
+    }
+
+    @Override
+    public void close() {
+        decoders.close();
+    }
+}

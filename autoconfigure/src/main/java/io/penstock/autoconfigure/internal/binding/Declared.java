@@ -1,0 +1,75 @@
+package io.penstock.autoconfigure.internal.binding;
+
+import java.lang.annotation.Annotation;
+import java.lang.reflect.AnnotatedParameterizedType;
+import java.lang.reflect.AnnotatedType;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.MethodParameter;
+import org.springframework.core.Nullness;
+import org.springframework.core.ResolvableType;
+import org.springframework.core.annotation.MergedAnnotation;
+import org.springframework.core.annotation.MergedAnnotations;
+
+/**
+ * A listener's parameter, or a type argument within it.
+ *
+ * @param name null if the class was compiled without parameter names
+ * @param label for messages
+ * @param annotated where type annotations are to be found, if anywhere
+ */
+record Declared(
+        @Nullable String name,
+        String label,
+        ResolvableType type,
+        List<Annotation> annotations,
+        boolean nullable,
+        @Nullable AnnotatedType annotated) {
+
+    static Declared of(MethodParameter parameter) {
+        String name = parameter.getParameterName();
+        AnnotatedType annotated = parameter.getParameter().getAnnotatedType();
+        List<Annotation> annotations = Stream.of(parameter.getParameterAnnotations(), annotated.getAnnotations())
+                .flatMap(Arrays::stream)
+                .toList();
+        return new Declared(
+                name,
+                "Parameter " + (name != null ? "'" + name + "'" : parameter.getParameterIndex() + 1),
+                ResolvableType.forMethodParameter(parameter),
+                annotations,
+                Nullness.forMethodParameter(parameter) == Nullness.NULLABLE,
+                annotated);
+    }
+
+    static Declared of(ResolvableType type) {
+        return new Declared(null, "The handler's payload", type, List.of(), false, null);
+    }
+
+    boolean is(Class<?> raw) {
+        return type.toClass() == raw;
+    }
+
+    /** A type argument, which keeps the parameter's annotations: {@code @Valid List<Order>} speaks of each order. */
+    Declared argument(int index) {
+        AnnotatedType inner = annotated instanceof AnnotatedParameterizedType parameterized
+                ? parameterized.getAnnotatedActualTypeArguments()[index]
+                : null;
+        List<Annotation> own = inner == null ? List.of() : List.of(inner.getAnnotations());
+        return new Declared(
+                name,
+                label,
+                type.getGeneric(index),
+                Stream.concat(annotations.stream(), own.stream()).toList(),
+                own.stream().anyMatch(one -> one.annotationType().getSimpleName().equals("Nullable")),
+                inner);
+    }
+
+    /** By name, because most of the annotations that matter are in optional libraries. */
+    Optional<MergedAnnotation<Annotation>> annotation(String className) {
+        return Optional.of(MergedAnnotations.from(annotations.toArray(Annotation[]::new)).get(className))
+                .filter(MergedAnnotation::isPresent);
+    }
+}

@@ -1,0 +1,107 @@
+package io.penstock.autoconfigure.internal.binding;
+
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.locks.Lock;
+import java.util.function.Supplier;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.serialization.Deserializer;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.log.LogAccessor;
+import org.springframework.kafka.support.serializer.SerializationUtils;
+
+/** Lets many threads use a Kafka deserializer, which was written to be called by one. */
+interface Deserializers extends AutoCloseable {
+
+    Class<?> type();
+
+    @Nullable
+    Object deserialize(String topic, Headers headers, byte[] bytes) throws InterruptedException;
+
+    @Override
+    void close();
+
+    default String name() {
+        return type().getName();
+    }
+
+    private static @Nullable Object call(Deserializer<?> deserializer, String topic, Headers headers, byte[] bytes) {
+        Object result = deserializer.deserialize(topic, headers, bytes);
+        if (result == null) {
+            // ErrorHandlingDeserializer reports a failure as null and a header. That must not pass for a tombstone.
+            for (Header header : headers) {
+                if (header.getClass().getName().endsWith(".serializer.DeserializationExceptionHeader")) {
+                    SpringKafka.rethrow(header);
+                }
+            }
+        }
+        return result;
+    }
+
+    /** Has as many instances as were ever in use at once. Not thread locals, because workers may be virtual threads. */
+    record Pool(Class<?> type, Supplier<Deserializer<?>> factory, Queue<Deserializer<?>> idle)
+            implements Deserializers {
+
+        /** Makes the first instance at once, so that a bad configuration stops start-up. */
+        static Pool of(Supplier<Deserializer<?>> factory) {
+            Deserializer<?> first = factory.get();
+            Pool pool = new Pool(first.getClass(), factory, new ConcurrentLinkedQueue<>());
+            pool.idle.add(first);
+            return pool;
+        }
+
+        @Override
+        public @Nullable Object deserialize(String topic, Headers headers, byte[] bytes) {
+            Deserializer<?> free = idle.poll();
+            Deserializer<?> borrowed = free != null ? free : factory.get();
+            try {
+                return call(borrowed, topic, headers, bytes);
+            } finally {
+                idle.add(borrowed);
+            }
+        }
+
+        @Override
+        public void close() {
+            for (Deserializer<?> next = idle.poll(); next != null; next = idle.poll()) {
+                Utils.closeQuietly(next, name());
+            }
+        }
+    }
+
+    /** A singleton bean, which callers take turns at. The application context configures and closes it. */
+    record Shared(Deserializer<?> bean, Lock turn) implements Deserializers {
+
+        @Override
+        public Class<?> type() {
+            return bean.getClass();
+        }
+
+        @Override
+        public @Nullable Object deserialize(String topic, Headers headers, byte[] bytes) throws InterruptedException {
+            turn.lockInterruptibly();
+            try {
+                return call(bean, topic, headers, bytes);
+            } finally {
+                turn.unlock();
+            }
+        }
+
+        @Override
+        public void close() {}
+    }
+
+    /** Loaded only once one of spring-kafka's classes has been seen. */
+    final class SpringKafka {
+
+        private SpringKafka() {}
+
+        static void rethrow(Header header) {
+            RuntimeException failure =
+                    SerializationUtils.byteArrayToDeserializationException(new LogAccessor(Deserializers.class), header);
+            throw failure != null ? failure : new IllegalStateException("ErrorHandlingDeserializer reported a failure");
+        }
+    }
+}

@@ -1,0 +1,137 @@
+package io.penstock.autoconfigure.internal.binding;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.penstock.container.ListenerConfigurationException;
+import java.util.Arrays;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.ApplicationContext;
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.core.ResolvableType;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.TokenStreamLocation;
+import tools.jackson.core.exc.InputCoercionException;
+import tools.jackson.core.exc.StreamConstraintsException;
+import tools.jackson.core.exc.StreamReadException;
+import tools.jackson.core.exc.UnexpectedEndOfInputException;
+import tools.jackson.databind.JavaType;
+import tools.jackson.databind.ObjectReader;
+import tools.jackson.databind.exc.InvalidDefinitionException;
+import tools.jackson.databind.exc.InvalidTypeIdException;
+import tools.jackson.databind.exc.MismatchedInputException;
+import tools.jackson.databind.exc.UnrecognizedPropertyException;
+import tools.jackson.databind.exc.ValueInstantiationException;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.type.TypeFactory;
+
+/** Reads JSON with the application's own mapper. The only class here that links to Jackson. */
+record JsonReader(Part part, ObjectReader reader) implements BytesReader {
+
+    static BytesReader create(ApplicationContext context, Part part, ResolvableType type) {
+        JsonMapper mapper = context.getBeanProvider(JsonMapper.class)
+                .getIfAvailable(() -> JsonMapper.builder().findAndAddModules().build());
+        try {
+            ObjectReader reader = mapper.readerFor(javaType(type, mapper.getTypeFactory()));
+            // A document that breaks off is enough for Jackson to notice that it has no way to build the type.
+            probe(reader, "{\"\":0".getBytes(UTF_8));
+            return new JsonReader(part, reader);
+        } catch (InvalidDefinitionException e) {
+            throw new ListenerConfigurationException(
+                    "Its " + part.name() + " cannot be read from JSON as " + type + ": " + e.getOriginalMessage() + ".",
+                    "Use a type that Jackson can build, or set " + (part.isKey() ? "key" : "value") + "-deserializer.",
+                    e);
+        }
+    }
+
+    private static void probe(ObjectReader reader, byte[] brokenOff) {
+        try {
+            reader.readValue(brokenOff);
+        } catch (InvalidDefinitionException e) {
+            throw e;
+        } catch (RuntimeException expected) {
+            // Any other complaint is about the document.
+        }
+    }
+
+    /** Goes through Spring's view of the type, which knows what a generic superclass's variables stand for. */
+    private static JavaType javaType(ResolvableType type, TypeFactory types) {
+        if (type.isArray()) {
+            return types.constructArrayType(javaType(type.getComponentType(), types));
+        }
+        if (!type.hasGenerics() || type.getType() instanceof Class<?> raw && raw.getTypeParameters().length > 0
+                && !type.hasResolvableGenerics() || type.toClass().isEnum()) {
+            return types.constructType(type.toClass());
+        }
+        return types.constructParametricType(
+                type.toClass(),
+                Arrays.stream(type.getGenerics())
+                        .map(argument -> javaType(argument, types))
+                        .toArray(JavaType[]::new));
+    }
+
+    @Override
+    public @Nullable Object read(byte[] data, int start, int length) {
+        try {
+            return reader.readValue(data, start, length);
+        } catch (JacksonException e) {
+            // A fault of the class, or of something that a custom deserializer calls, is not this record's.
+            if (e instanceof InvalidDefinitionException || DecodingFaults.isOutage(e)) {
+                throw e;
+            }
+            String type = reader.getValueType().getRawClass().getSimpleName();
+            throw part.unbindable(
+                    length == 0 ? "is empty, so it is no " + type : "is no " + type + ": " + why(e) + where(e), e);
+        }
+    }
+
+    /** In our own words, because Jackson's quote the document. */
+    private static String why(JacksonException e) {
+        Throwable root = NestedExceptionUtils.getMostSpecificCause(e);
+        if (root instanceof UnexpectedEndOfInputException) {
+            return "the JSON breaks off";
+        }
+        if (root instanceof StreamConstraintsException limit) {
+            return limit.getOriginalMessage();
+        }
+        if (root instanceof InputCoercionException) {
+            return "a number is out of range";
+        }
+        if (root instanceof StreamReadException) {
+            return "it is not valid JSON";
+        }
+        if (e instanceof UnrecognizedPropertyException) {
+            return "the mapper refuses an unknown field";
+        }
+        if (e instanceof InvalidTypeIdException id) {
+            return id.getTypeId() == null ? "the type id is missing" : "the type id is unknown";
+        }
+        if (e instanceof ValueInstantiationException) {
+            return "a constructor threw " + root.getClass().getSimpleName();
+        }
+        if (e instanceof MismatchedInputException mismatch) {
+            String message = e.getOriginalMessage();
+            if (message.startsWith("Trailing token")) {
+                return "more follows the first JSON value";
+            }
+            if (message.startsWith("No content")) {
+                return "there is only white space";
+            }
+            if (message.startsWith("Missing") || message.startsWith("Cannot map `null`")) {
+                return "a required value is missing or null";
+            }
+            Class<?> wanted = mismatch.getTargetType();
+            return "the JSON does not fit" + (wanted == null ? "" : " the type " + wanted.getSimpleName());
+        }
+        return "reading it threw " + root.getClass().getSimpleName();
+    }
+
+    private static String where(JacksonException e) {
+        String path = e.getPath().stream()
+                .map(step -> step.getPropertyName() != null ? "." + step.getPropertyName() : "[" + step.getIndex() + "]")
+                .collect(Collectors.joining());
+        TokenStreamLocation at = e.getLocation();
+        return (path.isEmpty() ? "" : " at $" + path.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", " "))
+                + (at == null || at.getLineNr() < 1 ? "" : " (line " + at.getLineNr() + ", column " + at.getColumnNr() + ")");
+    }
+}

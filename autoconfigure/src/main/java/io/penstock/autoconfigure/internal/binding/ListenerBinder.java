@@ -1,0 +1,51 @@
+package io.penstock.autoconfigure.internal.binding;
+
+import io.penstock.container.ListenerDefinition;
+import io.penstock.internal.dispatch.DispatchSettings;
+import io.penstock.listener.RecordFilter;
+import io.penstock.listener.RecordInterceptor;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.Lock;
+import org.springframework.context.ConfigurableApplicationContext;
+
+/** Binds listeners' code to records. */
+public final class ListenerBinder {
+
+    private final ConfigurableApplicationContext context;
+    private final Map<String, Lock> deserializerLocks = new ConcurrentHashMap<>();
+
+    public ListenerBinder(ConfigurableApplicationContext context) {
+        this.context = context;
+    }
+
+    /** @throws io.penstock.container.ListenerConfigurationException if no record could ever be bound */
+    public BoundListener bind(
+            ListenerDefinition.Target target,
+            DispatchSettings settings,
+            List<RecordFilter> filters,
+            List<RecordInterceptor> interceptors) {
+        Callee callee = Callee.of(target);
+        Signature signature = Signature.of(callee.parameters());
+        Decoders decoders = new Decoders(context, settings.properties(), deserializerLocks);
+        try {
+            Arguments arguments = new Arguments(context, signature, decoders, settings.groupId());
+            Invoker invoker = Invoker.of(callee.handle(), arguments.build());
+            if (filters.isEmpty() && interceptors.isEmpty()) {
+                return new BoundListener(invoker, signature, decoders);
+            }
+            Screening screening = new Screening(
+                    settings.id(),
+                    arguments.decoder(Part.KEY),
+                    arguments.decoder(Part.VALUE),
+                    filters,
+                    interceptors,
+                    invoker);
+            return new BoundListener((call, none) -> screening.handle(call), signature, decoders);
+        } catch (RuntimeException e) {
+            decoders.close();
+            throw e;
+        }
+    }
+}

@@ -1,0 +1,170 @@
+package io.penstock.autoconfigure.internal.settings;
+
+import io.penstock.container.ListenerConfigurationException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Refuses misspelt keys, all in one message, and warns of settings that reach no listener. */
+final class KeyCheck {
+
+    static final String LISTENERS = "listeners";
+
+    private static final Logger LOG = LoggerFactory.getLogger(KeyCheck.class);
+
+    /** Names from elsewhere whose counterpart is not the nearest in spelling, in uniform form. */
+    private static final Map<String, String> HABITS = Map.of(
+            "concurrency", "consumers",
+            "threads", "workers",
+            "group", "group-id",
+            "servers", "bootstrap-servers",
+            "brokers", "bootstrap-servers",
+            "maxpollrecords", "batch.max-size",
+            "retries", "retry.max-attempts",
+            "enabled", "auto-startup");
+
+    private final Collection<String> ids;
+    private final Set<String> problems = new LinkedHashSet<>();
+    private final Set<String> strangers = new LinkedHashSet<>();
+
+    KeyCheck(Collection<String> ids) {
+        this.ids = ids;
+    }
+
+    /** Checks keys that are named from below {@code penstock}. */
+    void check(List<Written> keys) {
+        for (Written key : keys) {
+            if (key.startsWith(LISTENERS)) {
+                checkListenerKey(key.skip(1));
+            } else if (!key.isKnown()) {
+                checkSharedKey(key);
+            }
+        }
+        for (String id : strangers) {
+            LOG.warn(
+                    "The settings under penstock.listeners.{} apply to no listener, unless one is created later.{}",
+                    id,
+                    Names.nearest(id, ids)
+                            .map(nearest -> " The nearest id is '" + nearest + "'.")
+                            .orElse(""));
+        }
+        finish();
+    }
+
+    /** Checks keys that are named from below one listener's id. */
+    void checkSettings(List<Written> keys) {
+        keys.stream().filter(key -> !key.isKnown()).forEach(key -> refuse(key, ""));
+        finish();
+    }
+
+    private void checkSharedKey(Written key) {
+        boolean meansListeners = key.elements().size() > 2
+                && Names.nearMiss(key.elements().get(0), List.of(LISTENERS)).isPresent();
+        boolean meansListener = ids.stream().flatMap(id -> key.below(id).stream()).anyMatch(Written::isKnown);
+        if (meansListeners || meansListener) {
+            report(key, "Did you mean penstock.listeners." + key.skip(meansListeners ? 1 : 0).name() + "?");
+        } else if (key.environmentVariable()
+                && Names.nearMiss(key.name(), candidates()).isEmpty()) {
+            // Platforms set variables of their own, such as PENSTOCK_PORT for a Kubernetes service of that name.
+            LOG.warn("{} is not a setting, and is ignored. {}", key, suggestion(key, "penstock."));
+        } else {
+            refuse(key, "penstock.");
+        }
+    }
+
+    private void checkListenerKey(Written key) {
+        if (key.elements().isEmpty()) {
+            if (!key.text().isBlank()) {
+                report(key, "Settings go under penstock.listeners.<id>.");
+            }
+            return;
+        }
+        String owner = null;
+        Written rest = key.skip(1);
+        for (String id : ids) {
+            Optional<Written> below = key.below(id);
+            if (below.isPresent()) {
+                if (below.get().isKnown()) {
+                    return;
+                }
+                owner = id;
+                rest = below.get();
+            }
+        }
+        if (owner == null) {
+            Optional<String> stranger = IntStream.rangeClosed(1, key.elements().size())
+                    .filter(count -> key.skip(count).isKnown())
+                    .mapToObj(count -> String.join(".", key.elements().subList(0, count)))
+                    .findFirst();
+            if (stranger.isPresent()) {
+                strangers.add(stranger.get());
+                return;
+            }
+            if (key.isKnown()) {
+                report(key, "It lacks a listener's id. For all listeners, write penstock." + key.name() + ".");
+                return;
+            }
+        }
+        refuse(rest, "penstock.listeners." + (owner != null ? owner : key.elements().get(0)) + ".");
+    }
+
+    private void refuse(Written key, String prefix) {
+        report(key, suggestion(key, prefix));
+    }
+
+    private void report(Written key, String advice) {
+        problems.add(key + " is not a setting. " + advice);
+    }
+
+    private static String suggestion(Written key, String prefix) {
+        String name = Names.uniform(key.name());
+        if (Set.of("topic", "topics", "topicpattern", "partitions").contains(name)) {
+            return "What to read is given in @ConsumerListener, which takes ${...} placeholders.";
+        }
+        if (key.elements().size() > 1
+                && Names.nearMiss(key.elements().get(0), List.of("properties")).isPresent()) {
+            return "Did you mean " + prefix + "properties." + key.skip(1).name() + "?";
+        }
+        List<String> candidates = candidates();
+        String nearest = Optional.ofNullable(HABITS.get(name))
+                .or(() -> Names.nearMiss(name, candidates))
+                .or(() -> endingIn(name, candidates))
+                .or(() -> Names.nearest(name, candidates))
+                .orElseThrow();
+        boolean ours = Setting.named(nearest).isPresent();
+        return "Did you mean " + prefix + (ours ? "" : "properties.") + nearest + "?";
+    }
+
+    /** Finds a setting that was written at the wrong depth, such as {@code max-attempts} or {@code consumer.group-id}. */
+    private static Optional<String> endingIn(String name, List<String> candidates) {
+        return candidates.stream()
+                .filter(candidate -> Names.uniform(candidate).endsWith(name) || name.endsWith(Names.uniform(candidate)))
+                .findFirst();
+    }
+
+    private static List<String> candidates() {
+        List<String> names = new ArrayList<>(Setting.ALL.stream().map(Setting::name).toList());
+        ConsumerConfig.configNames().stream()
+                .filter(name -> Setting.named(name).isEmpty())
+                .sorted()
+                .forEach(names::add);
+        return names;
+    }
+
+    private void finish() {
+        if (!problems.isEmpty()) {
+            throw new ListenerConfigurationException(
+                    String.join("\n", problems),
+                    problems.size() == 1 ? "Correct the key, or remove it." : "Correct these keys, or remove them.");
+        }
+    }
+}

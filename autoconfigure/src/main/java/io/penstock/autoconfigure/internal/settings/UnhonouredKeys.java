@@ -1,0 +1,59 @@
+package io.penstock.autoconfigure.internal.settings;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+
+/** Says which of the Kafka keys that a listener was given have no effect on it. */
+final class UnhonouredKeys {
+
+    private static final String COMMITS = "records are committed once finished; see commit-interval";
+    private static final String METERS = "meters go to Micrometer";
+    private static final String SHARE_GROUPS = "it is for share groups";
+
+    private static final Map<String, String> IGNORED = Map.ofEntries(
+            Map.entry("enable.auto.commit", COMMITS),
+            Map.entry("auto.commit.interval.ms", COMMITS),
+            Map.entry("max.poll.records", "use batch.max-size"),
+            Map.entry("interceptor.classes", "use a RecordInterceptor bean"),
+            Map.entry("metric.reporters", METERS),
+            Map.entry("metrics.num.samples", METERS),
+            Map.entry("metrics.recording.level", METERS),
+            Map.entry("metrics.sample.window.ms", METERS),
+            Map.entry("enable.metrics.push", METERS),
+            Map.entry("share.acknowledgement.mode", SHARE_GROUPS),
+            Map.entry("share.acquire.mode", SHARE_GROUPS));
+
+    private UnhonouredKeys() {}
+
+    static boolean isIgnored(String key) {
+        return IGNORED.containsKey(key);
+    }
+
+    /** One phrase for each such key, which never shows its value. */
+    static List<String> describe(ClientKeys keys) {
+        return keys.names().stream()
+                .flatMap(key ->
+                        reason(key, keys).map(why -> key + " from " + keys.source(key) + " (" + why + ")").stream())
+                .toList();
+    }
+
+    private static Optional<String> reason(String key, ClientKeys keys) {
+        if (isIgnored(key)) {
+            boolean asItIs = key.startsWith("enable.")
+                    && keys.text(key).orElse("").strip().equalsIgnoreCase("false");
+            return asItIs ? Optional.empty() : Optional.ofNullable(IGNORED.get(key));
+        }
+        boolean understood = ConsumerConfig.configNames().contains(key)
+                || key.equals(BundleSslEngineFactory.BUNDLE)
+                || key.startsWith("config.providers.")
+                || key.startsWith("spring.deserializer.");
+        if (understood) {
+            return Optional.empty();
+        }
+        return Optional.of(Names.nearMiss(key, ConsumerConfig.configNames())
+                .map(nearest -> "did you mean " + nearest + "?")
+                .orElse("not a consumer key, so only deserializers and plug-ins see it"));
+    }
+}
