@@ -115,6 +115,7 @@ public final class ChildJvm implements AutoCloseable {
     }
 
     private static Path testkitLocation() {
-        return Path.of(Blocking.call(ChildMain.class.getProtectionDomain().getCodeSource().getLocation()::toURI));
+        return Path.of(Blocking.call(
+                ChildMain.class.getProtectionDomain().getCodeSource().getLocation()::toURI));
     }
 }

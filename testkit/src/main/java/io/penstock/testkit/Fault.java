@@ -45,7 +45,8 @@ public final class Fault implements AutoCloseable {
         return beforeBroker((request, connection) -> {
             // A broker that does not know the version of an ApiVersions request answers in version 0.
             boolean versionZero = api == ApiKeys.API_VERSIONS && error == Errors.UNSUPPORTED_VERSION;
-            connection.answer(request.encodeResponse(request.errorResponse(error), versionZero ? 0 : request.version()));
+            connection.answer(
+                    request.encodeResponse(request.errorResponse(error), versionZero ? 0 : request.version()));
         });
     }
 

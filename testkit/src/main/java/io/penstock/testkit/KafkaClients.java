@@ -90,7 +90,8 @@ public class KafkaClients implements AutoCloseable {
 
     public TopicDescription describe(String topic) {
         return Objects.requireNonNull(
-                Blocking.get(admin().describeTopics(List.of(topic)).allTopicNames()).get(topic));
+                Blocking.get(admin().describeTopics(List.of(topic)).allTopicNames())
+                        .get(topic));
     }
 
     /** Sends text and waits for the acknowledgement. */
@@ -159,10 +160,14 @@ public class KafkaClients implements AutoCloseable {
 
     private Map<String, Object> clientConfig() {
         return new HashMap<>(Map.of(
-                "bootstrap.servers", bootstrapServers,
-                "retry.backoff.ms", 20,
-                "retry.backoff.max.ms", 200,
-                "enable.metrics.push", false));
+                "bootstrap.servers",
+                bootstrapServers,
+                "retry.backoff.ms",
+                20,
+                "retry.backoff.max.ms",
+                200,
+                "enable.metrics.push",
+                false));
     }
 
     private static byte @Nullable [] bytes(@Nullable String text) {

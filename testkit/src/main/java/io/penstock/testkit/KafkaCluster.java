@@ -55,7 +55,7 @@ public final class KafkaCluster extends KafkaClients {
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
         super.close();
         killAll();
     }

@@ -154,7 +154,7 @@ public final class KafkaProxy implements AutoCloseable {
     }
 
     private ServerSocket listen(int brokerPort) {
-        ServerSocket front = Blocking.call(() -> new ServerSocket(0, 128, InetAddress.getByName(Loopback.HOST)));
+        ServerSocket front = Blocking.call(() -> new ServerSocket(0, 128, InetAddress.getLoopbackAddress()));
         Blocking.daemon("proxy-acceptor", () -> {
                     while (!front.isClosed()) {
                         accept(front, brokerPort);
@@ -168,7 +168,8 @@ public final class KafkaProxy implements AutoCloseable {
         Socket client = null;
         try {
             client = front.accept();
-            ProxyConnection connection = new ProxyConnection(this, client, new Socket(Loopback.HOST, brokerPort));
+            ProxyConnection connection =
+                    new ProxyConnection(this, client, new Socket(InetAddress.getLoopbackAddress(), brokerPort));
             connections.add(connection);
             if (reachable) {
                 connection.start();

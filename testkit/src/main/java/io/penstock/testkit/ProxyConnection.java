@@ -75,7 +75,8 @@ final class ProxyConnection implements Closeable {
                 return;
             }
         }
-        if (request.api() != ApiKeys.PRODUCE || request.body(ProduceRequestData.class).acks() != 0) {
+        if (request.api() != ApiKeys.PRODUCE
+                || request.body(ProduceRequestData.class).acks() != 0) {
             unanswered.add(request);
         }
         broker.write(frame, frame.length);

@@ -1,6 +1,8 @@
 package io.penstock.testkit;
 
 import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -29,8 +31,10 @@ final class Scratch {
 
     private static void cleanUp() {
         CHILDREN.forEach(ChildJvm::close);
-        try (Stream<Path> files = Blocking.call(() -> Files.walk(ROOT))) {
+        try (Stream<Path> files = Files.walk(ROOT)) {
             files.sorted(Comparator.reverseOrder()).map(Path::toFile).forEach(File::delete);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 }

@@ -27,10 +27,14 @@ class KafkaProxyTest {
         try (KafkaProxy proxy = kafka.proxy();
                 KafkaConsumer<String, String> consumer = new KafkaConsumer<>(
                         Map.of(
-                                "bootstrap.servers", proxy.bootstrapServers(),
-                                "group.id", group,
-                                "enable.auto.commit", false,
-                                "auto.offset.reset", "earliest"),
+                                "bootstrap.servers",
+                                proxy.bootstrapServers(),
+                                "group.id",
+                                group,
+                                "enable.auto.commit",
+                                false,
+                                "auto.offset.reset",
+                                "earliest"),
                         new StringDeserializer(),
                         new StringDeserializer())) {
             Fault cut = proxy.on(ApiKeys.FETCH).times(1).cutResponse();
