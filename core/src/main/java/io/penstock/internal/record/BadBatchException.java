@@ -13,7 +13,9 @@ public final class BadBatchException extends KafkaException {
     private final long offset;
 
     BadBatchException(TopicPartition partition, long offset, CorruptRecordException cause) {
-        super("Cannot read the record batch of " + partition + " at offset " + offset + ": " + cause.getMessage(), cause);
+        super(
+                "Cannot read the record batch of " + partition + " at offset " + offset + ": " + cause.getMessage(),
+                cause);
         this.partition = partition;
         this.offset = offset;
     }

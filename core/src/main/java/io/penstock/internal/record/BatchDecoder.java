@@ -49,7 +49,6 @@ public final class BatchDecoder implements AutoCloseable {
             return false;
         }
         int start = batches.bytes().position();
-        Position from = batches.next();
         boolean filled = false;
         try {
             block.begin(feed.partition());
@@ -57,13 +56,18 @@ public final class BatchDecoder implements AutoCloseable {
             filled = true;
             return true;
         } finally {
-            if (!filled) {
-                // Also after an OutOfMemoryError: records that nobody received must be read again.
+            // After an OutOfMemoryError, say, records that nobody received lie behind the buffer's position.
+            boolean overshot = !filled && batches.bytes().position() != start;
+            if (overshot) {
                 batches.bytes().position(start);
-                batches.advanceTo(from);
-                block.clear();
             }
             feed.giveBack(batches);
+            if (overshot) {
+                feed.refetch();
+            }
+            if (!filled) {
+                block.clear();
+            }
         }
     }
 

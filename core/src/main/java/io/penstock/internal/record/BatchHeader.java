@@ -62,15 +62,16 @@ final class BatchHeader {
         bytes.limit(limit).position(start);
         int stored = bytes.getInt(start + BatchLayout.CRC_OFFSET);
         if (stored != (int) crc.getValue()) {
-            throw new CorruptRecordException(String.format(
-                    "it is corrupt (stored CRC checksum %08x, computed %08x)", stored, crc.getValue()));
+            throw new CorruptRecordException(
+                    String.format("it is corrupt (stored CRC checksum %08x, computed %08x)", stored, crc.getValue()));
         }
     }
 
     /** The checksum leaves out the base offset, and a wrong one would skip records. Only the next batch can tell. */
     void verifyOffsets(ByteBuffer bytes) {
         if (baseOffset < 0 || lastOffsetDelta < 0 || nextOffset() < 0) {
-            throw new CorruptRecordException("its offsets, " + baseOffset + " plus " + lastOffsetDelta + ", are impossible");
+            throw new CorruptRecordException(
+                    "its offsets, " + baseOffset + " plus " + lastOffsetDelta + ", are impossible");
         }
         int following = bytes.position() + size;
         if (bytes.limit() - following >= HEADER_SIZE && bytes.get(following + MAGIC_OFFSET) == MAGIC) {
@@ -92,7 +93,9 @@ final class BatchHeader {
     }
 
     TimestampType timestampType() {
-        return (attributes & BatchLayout.LOG_APPEND_TIME_FLAG) == 0 ? TimestampType.CREATE_TIME : TimestampType.LOG_APPEND_TIME;
+        return (attributes & BatchLayout.LOG_APPEND_TIME_FLAG) == 0
+                ? TimestampType.CREATE_TIME
+                : TimestampType.LOG_APPEND_TIME;
     }
 
     boolean isTransactional() {
@@ -105,8 +108,8 @@ final class BatchHeader {
 
     private static void requireCurrentFormat(byte magic) {
         if (magic == 0 || magic == 1) {
-            throw new CorruptRecordException("it has message format " + magic
-                    + ", from before Kafka 0.11, and Penstock reads only format 2");
+            throw new CorruptRecordException(
+                    "it has message format " + magic + ", from before Kafka 0.11, and Penstock reads only format 2");
         }
         if (magic != MAGIC) {
             throw new CorruptRecordException("it has the unknown message format " + magic);

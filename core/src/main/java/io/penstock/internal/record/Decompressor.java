@@ -48,7 +48,8 @@ final class Decompressor {
     private boolean inflateIfRoom(Codec codec, byte[] source, int length, RecordBlock block) throws IOException {
         int start = block.size();
         boolean inPlace = block.data().length - start >= output.length;
-        int size = inPlace ? codec.inflate(source, length, block.data(), start) : codec.inflate(source, length, output, 0);
+        int size =
+                inPlace ? codec.inflate(source, length, block.data(), start) : codec.inflate(source, length, output, 0);
         if (size == Codec.FAILED) {
             return false;
         }

@@ -51,7 +51,7 @@ final class Lz4Codec implements Codec {
     }
 
     private int inflateBlock(Frame frame, byte[] target, int at) {
-        byte[] source = frame.input.array();
+        byte[] source = frame.source;
         int room = target.length - at;
         if (frame.stored) {
             if (frame.blockLength > room) {
@@ -70,6 +70,7 @@ final class Lz4Codec implements Codec {
     /** Steps through a frame's blocks. */
     private static final class Frame {
 
+        private final byte[] source;
         private final ByteBuffer input;
         private final int maxBlockBytes;
         private final int checksumBytes;
@@ -78,6 +79,7 @@ final class Lz4Codec implements Codec {
         private boolean stored;
 
         Frame(byte[] source, int length) throws IOException {
+            this.source = source;
             input = ByteBuffer.wrap(source, 0, length).order(ByteOrder.LITTLE_ENDIAN);
             skip(MIN_HEADER_BYTES);
             int flags = source[FLAGS_OFFSET];

@@ -131,8 +131,18 @@ public final class RecordBlock {
 
     /** For callers whose deserializers have already seen, and perhaps changed, the headers. */
     public <K, V> ConsumerRecord<K, V> toRecord(int i, @Nullable K key, @Nullable V value, Headers headers) {
-        return new ConsumerRecord<>(partition.topic(), partition.partition(), offset(i), timestamp(i), timestampType,
-                keyLength(i), valueLength(i), key, value, headers, boxedEpoch);
+        return new ConsumerRecord<>(
+                partition.topic(),
+                partition.partition(),
+                offset(i),
+                timestamp(i),
+                timestampType,
+                keyLength(i),
+                valueLength(i),
+                key,
+                value,
+                headers,
+                boxedEpoch);
     }
 
     /** A block of this record alone, which keeps nothing else alive. Its {@link #next()} is the offset after it. */

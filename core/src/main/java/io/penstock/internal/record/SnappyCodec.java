@@ -26,9 +26,10 @@ final class SnappyCodec implements Codec {
     }
 
     /** Stops at the first chunk that takes the size above {@code room}. Without a target it only validates. */
-    private static long walk(byte[] source, int length, byte @Nullable [] target, int start, int room) throws IOException {
+    private static long walk(byte[] source, int length, byte @Nullable [] target, int start, int room)
+            throws IOException {
         ByteBuffer input = ByteBuffer.wrap(source, 0, length);
-        boolean framed = skipHeader(input);
+        boolean framed = skipHeader(source, input);
         long size = 0;
         while (input.hasRemaining() && size <= room) {
             int chunkLength = framed ? chunkLength(input) : length;
@@ -45,15 +46,15 @@ final class SnappyCodec implements Codec {
             size += inflated;
             input.position(chunk + chunkLength);
             // Framed streams may be concatenated.
-            skipHeader(input);
+            skipHeader(source, input);
         }
         return size;
     }
 
-    private static boolean skipHeader(ByteBuffer input) {
+    private static boolean skipHeader(byte[] source, ByteBuffer input) {
         int at = input.position();
         boolean found = input.remaining() >= HEADER_BYTES
-                && Arrays.equals(input.array(), at, at + MAGIC.length, MAGIC, 0, MAGIC.length);
+                && Arrays.equals(source, at, at + MAGIC.length, MAGIC, 0, MAGIC.length);
         if (found) {
             input.position(at + HEADER_BYTES);
         }

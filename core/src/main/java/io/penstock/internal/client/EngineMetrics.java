@@ -1,0 +1,101 @@
+package io.penstock.internal.client;
+
+import io.penstock.internal.engine.Engine;
+import io.penstock.internal.engine.EngineStatus;
+import io.penstock.internal.engine.EngineStatus.Activity;
+import java.util.concurrent.TimeUnit;
+import java.util.function.DoubleSupplier;
+import java.util.function.Supplier;
+import org.apache.kafka.common.metrics.Measurable;
+import org.apache.kafka.common.metrics.MetricConfig;
+import org.apache.kafka.common.metrics.Metrics;
+
+/** Shows the engine's totals under KafkaConsumer's metric names. They cost nothing until they are read. */
+final class EngineMetrics {
+
+    private EngineMetrics() {}
+
+    static void register(Metrics registry, Engine engine) {
+        MetricGroup fetch = new MetricGroup(registry, MetricGroup.FETCH);
+        Supplier<Activity> fetches = () -> engine.status().fetches();
+        count(fetch, "fetch", "rate", TimeUnit.SECONDS, () ->
+                (double) fetches.get().count());
+        latency(fetch, "fetch", fetches);
+        fetch.gauge("fetch-size-avg", "Bytes per fetch, on average", () -> {
+            EngineStatus status = engine.status();
+            return (double) status.fetchedBytes() / status.fetches().count();
+        });
+
+        MetricGroup group = new MetricGroup(registry, MetricGroup.COORDINATOR);
+        Supplier<Activity> commits = () -> engine.status().commits();
+        count(group, "commit", "rate", TimeUnit.SECONDS, () ->
+                (double) commits.get().count());
+        latency(group, "commit", commits);
+
+        Supplier<Activity> rebalances = () -> engine.status().rebalances();
+        count(group, "rebalance", "rate-per-hour", TimeUnit.HOURS, () ->
+                (double) rebalances.get().count());
+        count(group, "failed-rebalance", "rate-per-hour", TimeUnit.HOURS, () ->
+                (double) rebalances.get().failures());
+        latency(group, "rebalance", rebalances);
+        group.gauge("rebalance-latency-total", "Milliseconds spent in rebalances", () ->
+                (double) rebalances.get().totalMillis());
+        age(group, "rebalance", rebalances);
+
+        Supplier<Activity> heartbeats = () -> engine.status().heartbeats();
+        count(group, "heartbeat", "rate", TimeUnit.SECONDS, () ->
+                (double) heartbeats.get().count());
+        group.gauge("heartbeat-response-time-max", "Milliseconds for a heartbeat, at most", () ->
+                (double) heartbeats.get().maxMillis());
+        age(group, "heartbeat", heartbeats);
+    }
+
+    private static void count(MetricGroup group, String name, String rateSuffix, TimeUnit per, DoubleSupplier total) {
+        group.gauge(name + "-total", "How many so far", total);
+        group.registry().addMetric(group.name(name + "-" + rateSuffix, "How many of late"), new RecentRate(total, per));
+    }
+
+    private static void latency(MetricGroup group, String name, Supplier<Activity> activity) {
+        group.gauge(name + "-latency-avg", "Milliseconds for one, on average", () -> {
+            Activity now = activity.get();
+            return (double) now.totalMillis() / now.count();
+        });
+        group.gauge(name + "-latency-max", "Milliseconds for one, at most", () ->
+                (double) activity.get().maxMillis());
+    }
+
+    private static void age(MetricGroup group, String name, Supplier<Activity> activity) {
+        group.gauge("last-" + name + "-seconds-ago", "Seconds since the last one, or -1", () -> {
+            long millis = activity.get().millisSinceLast();
+            return millis < 0 ? -1 : (double) TimeUnit.MILLISECONDS.toSeconds(millis);
+        });
+    }
+
+    /** The growth of a total since a reading at least one sample window old. The registry locks around each reading. */
+    private static final class RecentRate implements Measurable {
+
+        private record Reading(long at, double total) {}
+
+        private final DoubleSupplier total;
+        private final TimeUnit per;
+        private Reading older = new Reading(System.currentTimeMillis(), 0);
+        private Reading newer = older;
+
+        RecentRate(DoubleSupplier total, TimeUnit per) {
+            this.total = total;
+            this.per = per;
+        }
+
+        @Override
+        public double measure(MetricConfig config, long now) {
+            Reading reading = new Reading(now, total.getAsDouble());
+            if (now - newer.at() >= config.timeWindowMs()) {
+                older = newer;
+                newer = reading;
+            }
+            return (reading.total() - older.total())
+                    * per.toMillis(1)
+                    / Math.max(config.timeWindowMs(), now - older.at());
+        }
+    }
+}

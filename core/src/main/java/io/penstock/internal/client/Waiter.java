@@ -1,0 +1,77 @@
+package io.penstock.internal.client;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.errors.WakeupException;
+import org.jspecify.annotations.Nullable;
+
+/** Where the caller's thread sleeps. Any thread may {@link #signal} or {@link #wakeup}. */
+final class Waiter {
+
+    private final AtomicBoolean wakeupAsked = new AtomicBoolean();
+    private volatile @Nullable Thread sleeper;
+    private volatile boolean signalled;
+    private boolean wakeable = true;
+
+    /** Something has changed that the caller may be waiting for. */
+    void signal() {
+        signalled = true;
+        Thread thread = sleeper;
+        if (thread != null) {
+            LockSupport.unpark(thread);
+        }
+    }
+
+    void wakeup() {
+        wakeupAsked.set(true);
+        signal();
+    }
+
+    /** The wakeup that ended a poll loop must not also abort the last commit. */
+    void ignoreWakeups() {
+        wakeable = false;
+    }
+
+    void throwIfAborted() {
+        if (wakeable && wakeupAsked.get() && wakeupAsked.getAndSet(false)) {
+            throw new WakeupException();
+        }
+        if (Thread.interrupted()) {
+            throw new InterruptException(new InterruptedException());
+        }
+    }
+
+    /** Returns at once after a signal since the last sleep, and may return early for no reason. */
+    void sleep(long nanos) {
+        sleeper = Thread.currentThread();
+        if (!signalled) {
+            LockSupport.parkNanos(this, nanos);
+        }
+        sleeper = null;
+        signalled = false;
+    }
+
+    /** For a future with a deadline of its own. The request goes on if the wait is aborted. */
+    <T> T await(CompletableFuture<T> future) {
+        future.whenComplete((value, error) -> signal());
+        throwIfAborted();
+        while (!future.isDone()) {
+            sleep(Long.MAX_VALUE);
+            throwIfAborted();
+        }
+        return join(future);
+    }
+
+    /** For what the engine answers without asking a broker. */
+    static <T> T join(CompletableFuture<T> future) {
+        try {
+            return future.join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : new KafkaException(e.getCause());
+        }
+    }
+}
