@@ -1,0 +1,113 @@
+package io.penstock.benchmarks;
+
+import io.penstock.benchmarks.plan.Row;
+import io.penstock.benchmarks.plan.Rows;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/** The command line. */
+final class Options {
+
+    static final String USAGE = """
+            Arguments: [SET | ROW]... [OPTION]...    (default: main)
+              --list                 name the sets, rows and sides, and stop
+              --sides=REGEX          only the sides whose name contains a match
+              --passes=3             timed passes in each JVM
+              --pass-ms=500          how long a pass should take
+              --warm-ms=2000         how long to consume before timing
+              --forks=1              JVMs for each side
+              --scale=1              factor on the number of records in each topic
+              --data=DIR             broker data, kept between runs (benchmarks/target/data)
+              --out=DIR              table, chart, logs and recordings (benchmarks/target/results)
+              --jfr                  record each side with Java Flight Recorder
+              --jvm=FLAG             a further JVM flag for the sides; may be repeated
+              --set=KEY=VALUE        a Spring property, or Parallel Consumer's workers or buffer; may be repeated
+              --client=KEY=VALUE     a Kafka consumer key; may be repeated
+            """;
+
+    final List<Row> rows = new ArrayList<>();
+    final List<String> jvmFlags = new ArrayList<>(List.of("-Xms2g", "-Xmx2g", "-XX:+UseParallelGC"));
+    final Map<String, String> settings = new HashMap<>();
+    final Map<String, String> client = new HashMap<>();
+    Pattern sides = Pattern.compile("");
+    int passes = 3;
+    int passMillis = 500;
+    int warmMillis = 2_000;
+    int forks = 1;
+    double scale = 1;
+    Path data = Path.of("benchmarks/target/data");
+    Path out = Path.of("benchmarks/target/results");
+    boolean jfr;
+    boolean list;
+
+    Options(String... arguments) {
+        for (String argument : arguments) {
+            if (argument.startsWith("--")) {
+                String[] parts = argument.split("=", 2);
+                option(parts[0], parts.length == 2 ? parts[1] : "");
+            } else {
+                rows.addAll(named(argument));
+            }
+        }
+        if (rows.isEmpty()) {
+            rows.addAll(named("main"));
+        }
+        if (rows.stream()
+                .flatMap(row -> row.sides().stream())
+                .noneMatch(side -> sides.matcher(side.name()).find())) {
+            throw new IllegalArgumentException("No side of these rows matches " + sides + "; --list names them");
+        }
+    }
+
+    private void option(String name, String value) {
+        switch (name) {
+            case "--list" -> list = true;
+            case "--jfr" -> jfr = true;
+            case "--sides" -> sides = Pattern.compile(value);
+            case "--passes" -> passes = (int) Math.ceil(positive(name, value));
+            case "--pass-ms" -> passMillis = (int) Math.ceil(positive(name, value));
+            case "--warm-ms" -> warmMillis = (int) Math.ceil(positive(name, value));
+            case "--forks" -> forks = (int) Math.ceil(positive(name, value));
+            case "--scale" -> scale = positive(name, value);
+            case "--data" -> data = Path.of(value);
+            case "--out" -> out = Path.of(value);
+            case "--jvm" -> jvmFlags.add(value);
+            case "--set" -> put(settings, name, value);
+            case "--client" -> put(client, name, value);
+            default -> throw new IllegalArgumentException("Unknown option " + name);
+        }
+    }
+
+    private static List<Row> named(String name) {
+        Map<String, List<Row>> sets = Rows.sets();
+        List<Row> found = sets.getOrDefault(
+                name,
+                sets.values().stream()
+                        .flatMap(List::stream)
+                        .filter(row -> row.name().equals(name))
+                        .toList());
+        if (found.isEmpty()) {
+            throw new IllegalArgumentException("No set or row is called " + name + "; --list names them");
+        }
+        return found;
+    }
+
+    private static double positive(String name, String value) {
+        if (!value.matches("\\d*\\.?\\d+") || Double.parseDouble(value) == 0) {
+            throw new IllegalArgumentException(name + " takes a number above zero, as in " + name + "=2");
+        }
+        return Double.parseDouble(value);
+    }
+
+    private static void put(Map<String, String> target, String name, String pair) {
+        String[] parts = pair.split("=", 2);
+        if (parts.length != 2) {
+            throw new IllegalArgumentException(name + " takes KEY=VALUE");
+        }
+        target.put(parts[0], parts[1]);
+    }
+}

@@ -1,0 +1,52 @@
+package io.penstock.benchmarks.plan;
+
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * One contestant of a row.
+ *
+ * @param client Kafka consumer keys
+ * @param settings Spring properties for a Boot application; for Parallel Consumer, {@code workers} and {@code buffer}
+ */
+public record Side(String name, Library library, Map<String, String> client, Map<String, String> settings) {
+
+    /** The code under measurement. */
+    public enum Library {
+        PENSTOCK,
+        PENSTOCK_CONSUMER,
+        SPRING_KAFKA,
+        PARALLEL_CONSUMER,
+        KAFKA_CONSUMER
+    }
+
+    static Side of(String name, Library library) {
+        return new Side(name, library, Map.of(), Map.of());
+    }
+
+    public boolean peer() {
+        return library != Library.PENSTOCK && library != Library.PENSTOCK_CONSUMER;
+    }
+
+    Side named(String newName) {
+        return new Side(newName, library, client, settings);
+    }
+
+    public Side withClient(Map<String, String> more) {
+        return new Side(name, library, merge(client, more), settings);
+    }
+
+    public Side withSettings(Map<String, String> more) {
+        return new Side(name, library, client, merge(settings, more));
+    }
+
+    Side with(String setting, Object value) {
+        return withSettings(Map.of(setting, value.toString()));
+    }
+
+    private static Map<String, String> merge(Map<String, String> base, Map<String, String> more) {
+        Map<String, String> all = new HashMap<>(base);
+        all.putAll(more);
+        return Map.copyOf(all);
+    }
+}

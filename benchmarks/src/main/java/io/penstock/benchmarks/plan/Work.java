@@ -1,0 +1,22 @@
+package io.penstock.benchmarks.plan;
+
+/** What the listener takes, and what it does besides adding to the checksum. */
+public enum Work {
+    STRING,
+    BYTES,
+    RECORD,
+    KEY_AND_HEADER,
+    JSON,
+    STRINGS,
+    BYTES_BATCH,
+    RECORDS,
+    JSON_BATCH,
+    /** Returns a future that another thread completes. */
+    ASYNC,
+    SLEEP_2_MS,
+    SLEEP_10_MS,
+    /** One record in a hundred fails at its first attempt. */
+    FAILING,
+    /** Notes how long ago each record was sent. */
+    TIMED
+}

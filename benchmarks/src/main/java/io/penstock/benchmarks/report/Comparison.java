@@ -1,0 +1,32 @@
+package io.penstock.benchmarks.report;
+
+import io.penstock.benchmarks.plan.Row;
+import io.penstock.benchmarks.plan.Side;
+import io.penstock.benchmarks.side.Result;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalDouble;
+
+/** The results of one row. */
+public record Comparison(Row row, List<Entry> entries) {
+
+    /** The result of one side. */
+    public record Entry(Side side, Result result) {}
+
+    /** How many times better a Penstock side did than the best peer; empty for a peer, and if none ran. */
+    OptionalDouble ratio(Entry entry) {
+        Optional<Entry> best = bestPeer();
+        return entry.side().peer() || best.isEmpty()
+                ? OptionalDouble.empty()
+                : OptionalDouble.of(row.measure()
+                        .ratio(entry.result().median(), best.get().result().median()));
+    }
+
+    Optional<Entry> bestPeer() {
+        return entries.stream()
+                .filter(entry -> entry.side().peer())
+                .max(Comparator.comparingDouble(
+                        entry -> row.measure().ratio(entry.result().median(), 1)));
+    }
+}

@@ -1,0 +1,5 @@
+/** The table and the chart. */
+@NullMarked
+package io.penstock.benchmarks.report;
+
+import org.jspecify.annotations.NullMarked;
