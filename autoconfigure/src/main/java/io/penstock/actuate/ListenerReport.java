@@ -1,0 +1,167 @@
+package io.penstock.actuate;
+
+import io.penstock.autoconfigure.internal.container.ManagedListener;
+import io.penstock.internal.dispatch.ListenerStatus;
+import io.penstock.internal.dispatch.ListenerStatus.Member;
+import io.penstock.internal.dispatch.ListenerStatus.Partition;
+import io.penstock.internal.dispatch.ListenerStatus.Unfinished;
+import io.penstock.listener.Dispatch;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
+
+/** Turns a listener's status into the JSON of health and of the endpoint. What is unknown or empty is left out. */
+final class ListenerReport {
+
+    private static final int MAX_STALLED_RECORDS = 20;
+
+    private ListenerReport() {}
+
+    /** Spells a constant as YAML and JSON do. */
+    static String word(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
+    /** The state, and the cause of whatever is wrong. Its size does not grow with the partitions. */
+    static Map<String, Object> summary(ListenerStatus status) {
+        Map<String, Object> summary = new LinkedHashMap<>();
+        summary.put("state", word(Condition.of(status)));
+        if (status.deathCause() != null) {
+            summary.put("cause", status.deathCause().toString());
+        }
+        if (!status.problems().isEmpty()) {
+            summary.put("problems", status.problems());
+        }
+        if (status.breakerOpen()) {
+            summary.put("circuitBreaker", "open");
+        }
+        if (status.stalled()) {
+            summary.put(
+                    "stalled",
+                    sorted(status).stream()
+                            .filter(Partition::stalled)
+                            .limit(MAX_STALLED_RECORDS)
+                            .map(ListenerReport::stalledRecord)
+                            .toList());
+        }
+        return summary;
+    }
+
+    static Map<String, Object> full(ManagedListener listener) {
+        ListenerStatus status = listener.runtime().status();
+        Map<String, Object> report = summary(status);
+        report.put("group", listener.groupId());
+        report.put("busyWorkers", status.busyWorkers());
+        report.put("unfinishedRecords", status.unfinishedRecords());
+        report.put("bufferedBytes", status.bufferedBytes());
+        report.put(
+                "partitions",
+                sorted(status).stream().map(ListenerReport::partition).toList());
+        report.put(
+                "members", status.members().stream().map(ListenerReport::member).toList());
+        report.put("settings", settings(listener, status));
+        return report;
+    }
+
+    /** Workers and rate come from the status, since they can be changed at run time. */
+    private static Map<String, Object> settings(ManagedListener listener, ListenerStatus status) {
+        Map<String, Object> settings = new LinkedHashMap<>();
+        listener.settings().effective().forEach((name, value) -> settings.put(name, asInYaml(value)));
+        if (listener.runtime().settings().dispatch() == Dispatch.POLL_THEN_THREAD_POOL) {
+            settings.put("workers", status.workers());
+        }
+        settings.put("rate-limit", status.rateLimit());
+        return settings;
+    }
+
+    private static Object asInYaml(Object value) {
+        if (value instanceof Enum<?> constant) {
+            return word(constant);
+        }
+        if (value instanceof Duration duration) {
+            return duration.toMillisPart() == 0 ? duration.toSeconds() + "s" : duration.toMillis() + "ms";
+        }
+        if (value instanceof Collection<?> values) {
+            return values.stream().map(ListenerReport::asInYaml).toList();
+        }
+        if (value instanceof Class<?> type) {
+            return type.getName();
+        }
+        return value instanceof Number || value instanceof Boolean ? value : value.toString();
+    }
+
+    private static List<Partition> sorted(ListenerStatus status) {
+        return status.partitions().stream()
+                .sorted(Comparator.comparing(
+                                (Partition owned) -> owned.partition().topic())
+                        .thenComparingInt(owned -> owned.partition().partition()))
+                .toList();
+    }
+
+    /** Flat, so that it can be posted back as the body of {@code skip} or {@code dead-letter}. */
+    private static Map<String, Object> stalledRecord(Partition partition) {
+        Map<String, Object> report = place(partition);
+        if (partition.oldest() != null) {
+            report.putAll(unfinished(partition.oldest()));
+        }
+        return report;
+    }
+
+    private static Map<String, Object> partition(Partition partition) {
+        Map<String, Object> report = place(partition);
+        report.put("member", partition.clientId());
+        putIfKnown(report, "committed", partition.committed());
+        putIfKnown(report, "finished", partition.finished());
+        putIfKnown(report, "end", partition.end());
+        putIfKnown(report, "lag", partition.lag());
+        if (partition.pauseReason() != null) {
+            report.put("paused", word(partition.pauseReason()));
+        }
+        if (partition.oldest() != null) {
+            report.put("oldestUnfinished", unfinished(partition.oldest()));
+        }
+        return report;
+    }
+
+    private static Map<String, Object> place(Partition partition) {
+        Map<String, Object> report = new LinkedHashMap<>();
+        report.put("topic", partition.partition().topic());
+        report.put("partition", partition.partition().partition());
+        return report;
+    }
+
+    private static Map<String, Object> unfinished(Unfinished record) {
+        Map<String, Object> report = new LinkedHashMap<>();
+        report.put("offset", record.offset());
+        report.put("ageSeconds", record.age().toMillis() / 1_000.0);
+        report.put("attempts", record.attempts());
+        if (record.lastError() != null) {
+            report.put("lastError", record.lastError().toString());
+        }
+        return report;
+    }
+
+    private static Map<String, Object> member(Member member) {
+        Map<String, Object> report = new LinkedHashMap<>();
+        report.put("clientId", member.clientId());
+        ConsumerGroupMetadata membership = member.engine().member();
+        if (membership != null && !membership.memberId().isEmpty()) {
+            report.put("memberId", membership.memberId());
+            report.put("generation", membership.generationId());
+        }
+        report.put("settled", member.engine().settled());
+        report.put("reachable", member.engine().reachable());
+        return report;
+    }
+
+    private static void putIfKnown(Map<String, Object> report, String name, long value) {
+        if (value >= 0) {
+            report.put(name, value);
+        }
+    }
+}
