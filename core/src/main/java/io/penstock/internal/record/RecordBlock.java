@@ -147,6 +147,14 @@ public final class RecordBlock {
 
     /** A block of this record alone, which keeps nothing else alive. Its {@link #next()} is the offset after it. */
     public RecordBlock copyOf(int i) {
+        RecordBlock copy = copyAs(i, partition, offset(i), timestamp(i), timestampType);
+        copy.describe(leaderEpoch, timestampType);
+        copy.next = new Position(offset(i) + 1, leaderEpoch);
+        return copy;
+    }
+
+    /** As {@link #copyOf}, but as if the record lay elsewhere, with no leader epoch. */
+    public RecordBlock copyAs(int i, TopicPartition partition, long offset, long timestamp, TimestampType type) {
         FieldReader reader = new FieldReader(data, headersStart(i), size);
         reader.skipHeaders();
         int start = keyStart(i);
@@ -154,10 +162,10 @@ public final class RecordBlock {
         copy.data = Arrays.copyOfRange(data, start, reader.position());
         copy.size = copy.data.length;
         copy.partition = partition;
-        copy.next = new Position(offset(i) + 1, leaderEpoch);
-        copy.describe(leaderEpoch, timestampType);
+        copy.next = new Position(offset + 1, Position.NO_EPOCH);
+        copy.timestampType = type;
         copy.reserveRecords(1);
-        copy.add(offset(i), timestamp(i), 0, keyLength(i), valueStart(i) - start, valueLength(i));
+        copy.add(offset, timestamp, 0, keyLength(i), valueStart(i) - start, valueLength(i));
         return copy;
     }
 

@@ -23,9 +23,12 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.internals.RecordHeader;
 import org.apache.kafka.common.message.FetchResponseData.AbortedTransaction;
+import org.apache.kafka.common.record.TimestampType;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -156,6 +159,16 @@ class BatchDecoderTest {
         assertThat(copy.partition()).isEqualTo(Batches.PARTITION);
         assertThat(copy.next()).isEqualTo(new Position(2, 0));
         assertThat(copy.retainedBytes()).isLessThan(300);
+    }
+
+    @Test
+    void aCopyMayStandElsewhere() {
+        decoder.read(feed(plain(0, 1), 0), block);
+        RecordBlock copy = block.copyAs(1, new TopicPartition("origin", 8), 42, 7, TimestampType.LOG_APPEND_TIME);
+        assertThat(Row.of(copy, 0)).isEqualTo(new Row(42, 7, Batches.bytes("key"), Batches.bytes("value 1"), List.of()));
+        assertThat(copy.toRecord(0, "k", "v"))
+                .extracting("topic", "partition", "timestampType", "leaderEpoch")
+                .containsExactly("origin", 8, TimestampType.LOG_APPEND_TIME, Optional.empty());
     }
 
     @Test
