@@ -74,6 +74,7 @@ final class BrokerFetches {
     private boolean sessionInFlight;
     private boolean sessionMayBeHeld;
     private boolean shortInFlight;
+    private boolean byName;
     private long lastSentAt;
 
     BrokerFetches(Node node, Shared shared) {
@@ -105,7 +106,17 @@ final class BrokerFetches {
 
     /** The session's next fetch waits for a short one, or the partitions in that would never get back into it. */
     boolean canSend() {
-        return !ready.isEmpty() && !shortInFlight && (!sessionInFlight || sessionMayBeHeld) && backoff.isDue();
+        return !ready.isEmpty()
+                && !shortInFlight
+                && (!sessionInFlight || sessionMayBeHeld)
+                && backoff.isDue()
+                && (!byName
+                        || shared.metadata()
+                                .idCheck()
+                                .confirms(
+                                        Route.to(node, Route.Lane.CONTROL),
+                                        ready.stream()
+                                                .map(state -> state.partition().topic())));
     }
 
     /** Sends the offered partitions, unless the budget has no room. */
@@ -190,7 +201,11 @@ final class BrokerFetches {
             backoff.reset();
             shared.tally().succeeded(flight.sentAt(), clock.now());
             shared.context().problems().clear(subject());
-            flight.targets().values().forEach(target -> target.state().answered(clock.now()));
+            byName = response.version() <= LAST_VERSION_WITH_TOPIC_NAMES;
+            for (FetchTarget target : flight.targets().values()) {
+                target.state().answered(clock.now());
+                shared.metadata().idCheck().seen(target.partition().topic());
+            }
             accept(response.body(), answered.iterator(), hold);
         }
         hold.release(0);

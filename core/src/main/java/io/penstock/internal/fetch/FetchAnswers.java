@@ -45,6 +45,7 @@ final class FetchAnswers {
         Errors error = Errors.forCode(answer.errorCode());
         if (error != Errors.NONE) {
             state.backoff().fail();
+            metadata.idCheck().doubt(target.partition().topic());
             react(target, answer, error);
             return 0;
         }

@@ -1,5 +1,6 @@
 package io.penstock.internal.group;
 
+import io.penstock.internal.metadata.ClusterView;
 import io.penstock.internal.subscription.PartitionFeed;
 import java.util.HashMap;
 import java.util.List;
@@ -9,6 +10,7 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.UnknownTopicIdException;
 import org.jspecify.annotations.Nullable;
 
 /** One caller's commit, until each of its partitions is stored or it has failed. Owned by the engine thread. */
@@ -67,10 +69,21 @@ public final class Commit {
         return ++unknownTopicAnswers;
     }
 
-    void dropStale() {
+    void dropStale(ClusterView view) {
         open.values()
                 .removeIf(entry -> result.isDone()
                         || (entry.feed() != null && !entry.feed().isOpen()));
+        Map.copyOf(open).forEach((partition, entry) -> {
+            Uuid current = view.topicId(partition.topic());
+            if (!current.equals(Uuid.ZERO_UUID)
+                    && !entry.topicId().equals(Uuid.ZERO_UUID)
+                    && !current.equals(entry.topicId())) {
+                fail(
+                        partition,
+                        new UnknownTopicIdException("The offset for " + partition
+                                + " was not committed: its topic was deleted and created again"));
+            }
+        });
     }
 
     void fail(TopicPartition partition, KafkaException error) {

@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.RetriableCommitFailedException;
 import org.apache.kafka.common.KafkaException;
@@ -53,6 +54,7 @@ final class Committer {
     private final Tally tally = new Tally();
     private final ArrayDeque<Commit> queue = new ArrayDeque<>();
     private boolean inFlight;
+    private boolean brokerTakesIds;
 
     Committer(StepContext context, Coordinator coordinator, MetadataUpdater metadata, Supplier<Membership> membership) {
         this.context = context;
@@ -94,7 +96,7 @@ final class Committer {
         Membership member = membership.get();
         Standing standing = member.standing();
         for (Commit commit : queue) {
-            commit.dropStale();
+            commit.dropStale(metadata.view());
             if (!commit.open().isEmpty()
                     && (standing == Standing.OUTSIDE || commit.lossesAtStart() != member.losses())) {
                 commit.fail(new CommitFailedException(
@@ -107,9 +109,15 @@ final class Committer {
             context.clock().again();
         }
         Route route = queue.isEmpty() || standing == Standing.JOINING ? null : coordinator.route();
-        if (route != null && backoff.isDue()) {
+        if (route != null
+                && backoff.isDue()
+                && (brokerTakesIds || metadata.idCheck().confirms(route, queuedTopics()))) {
             send(route, standing == Standing.MEMBER ? member.identity() : Identity.NOBODY);
         }
+    }
+
+    private Stream<String> queuedTopics() {
+        return queue.stream().flatMap(commit -> commit.open().keySet().stream()).map(TopicPartition::topic);
     }
 
     private void send(Route route, Identity identity) {
@@ -147,6 +155,7 @@ final class Committer {
 
     private OffsetCommitRequestData request(
             Identity identity, Map<TopicPartition, Commit.Entry> entries, Map<String, Uuid> ids, int version) {
+        brokerTakesIds = version > LAST_VERSION_WITH_TOPIC_NAMES;
         return new OffsetCommitRequestData()
                 .setGroupId(coordinator.groupId())
                 .setMemberId(identity.memberId())

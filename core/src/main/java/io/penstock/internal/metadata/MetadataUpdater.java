@@ -35,6 +35,7 @@ public final class MetadataUpdater {
     private final LoopClock clock;
     private final Network network;
     private final ClusterView view;
+    private final TopicIdCheck idCheck;
     private final Backoff backoff;
     private final long maxAgeMs;
     private final long rebootstrapAfterMs;
@@ -52,6 +53,7 @@ public final class MetadataUpdater {
         this.clock = context.clock();
         this.network = network;
         this.view = view;
+        this.idCheck = new TopicIdCheck(context, network, this);
         this.backoff = context.newBackoff();
         this.maxAgeMs = context.config().getLong(ConsumerConfig.METADATA_MAX_AGE_CONFIG);
         this.rebootstrapAfterMs =
@@ -60,6 +62,10 @@ public final class MetadataUpdater {
 
     public ClusterView view() {
         return view;
+    }
+
+    public TopicIdCheck idCheck() {
+        return idCheck;
     }
 
     /** Replaces the topics that one step needs. A topic that nobody wants is forgotten at the next refresh. */

@@ -2,8 +2,10 @@ package io.penstock.internal.support;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -49,14 +51,37 @@ public final class Problems {
 
     /** For trouble that the application must hear of as well. */
     public void raise(String subject, KafkaException error) {
+        raise(subject, "", error);
+    }
+
+    /** As the other {@code raise}, with words on where it happened to go first. */
+    public void raise(String subject, String where, KafkaException error) {
         // A refusal is logged even while a lesser problem with the same subject is muted.
         Problem earlier = bySubject.get(subject);
-        String kind = error.getClass().getSimpleName();
-        if (earlier != null && !earlier.message().startsWith(kind)) {
+        if (earlier != null && !earlier.message().contains(error.getClass().getSimpleName())) {
             bySubject.remove(subject);
         }
-        report(subject, kind + ": " + error.getMessage());
+        report(subject, where + describe(error));
         caller.accept(error);
+    }
+
+    /** The error and its causes, since a TLS or login failure says why only at the bottom. */
+    public static String describe(Throwable error) {
+        StringBuilder text = new StringBuilder();
+        causes(error).forEach(cause -> {
+            String message = String.valueOf(cause.getMessage());
+            if (text.indexOf(message) < 0) {
+                text.append(text.isEmpty() ? "" : ", caused by ")
+                        .append(cause.getClass().getSimpleName())
+                        .append(": ")
+                        .append(message);
+            }
+        });
+        return text.toString();
+    }
+
+    public static Stream<Throwable> causes(Throwable error) {
+        return Stream.iterate(error, Objects::nonNull, Throwable::getCause).limit(10);
     }
 
     public void clear(String subject) {

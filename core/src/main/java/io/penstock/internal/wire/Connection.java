@@ -68,9 +68,13 @@ final class Connection {
     private long setupTimeoutMs;
     private long setupDeadline;
     private long throttledUntil;
+    private long answeredAt = -1;
     private int correlationId;
     private long waitingSince = LoopClock.NEVER;
     private boolean failing;
+
+    /** A SASL listener answers ApiVersions to anybody, so only a later answer shows that the connection works. */
+    private boolean proven;
 
     Connection(Route route, StepContext context, Selector selector, BufferPool pool) {
         this.route = route;
@@ -98,6 +102,11 @@ final class Connection {
     /** Since when an answer has been due and has not come. */
     long waitingSince() {
         return waitingSince;
+    }
+
+    /** -1 if it never has. */
+    long answeredAt() {
+        return answeredAt;
     }
 
     boolean isFailing() {
@@ -179,8 +188,7 @@ final class Connection {
         if (error == Errors.NONE) {
             versions = new BrokerVersions(response.body());
             state = State.READY;
-            failing = false;
-            context.problems().clear(route.address());
+            proven = false;
         } else if (error == Errors.UNSUPPORTED_VERSION && negotiationVersion > 0) {
             ApiVersionsResponseData.ApiVersion offered =
                     response.body().apiKeys().find(ApiMessageType.API_VERSIONS.apiKey());
@@ -206,7 +214,8 @@ final class Connection {
         Exchange<?> exchange = new Exchange<>(request, version, correlationId, clock.now() + request.holdMs());
         selector.send(new NetworkSend(id, new ByteBufferSend(exchange.encode(context.clientId()))));
         inFlight = exchange;
-        waitingSince = Math.min(waitingSince, exchange.answerDueAt());
+        // Setting up took no time worth counting if the request that follows may be held.
+        waitingSince = failing ? Math.min(waitingSince, exchange.answerDueAt()) : exchange.answerDueAt();
         clock.wakeAt(exchange.answerDueAt() + requestTimeoutMs);
     }
 
@@ -228,10 +237,16 @@ final class Connection {
             return;
         }
         inFlight = null;
-        waitingSince = LoopClock.NEVER;
         throttledUntil = clock.now() + api.throttleMs().applyAsInt(response.body());
         if (state == State.READY) {
-            reconnect.reset();
+            waitingSince = LoopClock.NEVER;
+            answeredAt = clock.now();
+            if (!proven) {
+                proven = true;
+                failing = false;
+                reconnect.reset();
+                context.problems().clear(route.address());
+            }
         }
         exchange.request().onResponse().accept(response);
         if (api.type() != ApiMessageType.FETCH) {
@@ -248,13 +263,15 @@ final class Connection {
             failing = true;
             reconnect.holdFor(REFUSED_LOGIN_WAIT_MS);
             close(refusal);
-            context.problems().raise(route.address(), refusal);
+            context.problems().raise(route.address(), "Broker " + route.address() + ": ", refusal);
         } else if (state == State.READY && inFlight == null) {
             // Brokers close idle connections.
             close(new DisconnectException(route.address() + " closed the connection"));
-        } else if (state == State.NEGOTIATING) {
-            // Some Kafka-compatible services hang up on an ApiVersions version that they do not know.
-            negotiationVersion = Math.min(negotiationVersion, 3);
+        } else if (state == State.NEGOTIATING || (state == State.READY && !proven)) {
+            if (state == State.NEGOTIATING) {
+                // Some Kafka-compatible services hang up on an ApiVersions version that they do not know.
+                negotiationVersion = Math.min(negotiationVersion, 3);
+            }
             fail("it hung up at the first request; check that security.protocol matches the broker's listener");
         } else if (channel.state() == ChannelState.State.AUTHENTICATE) {
             fail("it hung up during the handshake; check security.protocol and the credentials");

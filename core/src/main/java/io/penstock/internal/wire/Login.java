@@ -3,17 +3,15 @@ package io.penstock.internal.wire;
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.internal.support.Backoff;
+import io.penstock.internal.support.Problems;
 import io.penstock.internal.support.StepContext;
 import java.nio.channels.SelectionKey;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.CommonClientConfigs;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.AuthenticationException;
@@ -60,7 +58,7 @@ final class Login implements ChannelBuilder {
         try {
             return KafkaSeam.channelBuilder(context.config(), context.clientId());
         } catch (RuntimeException e) {
-            if (causes(e).anyMatch(Login::comesFromJaasParser)) {
+            if (Problems.causes(e).anyMatch(Login::comesFromJaasParser)) {
                 // The parser quotes the word that it stumbled on, which may be the password.
                 throw new ConfigException("sasl.jaas.config cannot be parsed. It takes the form: "
                         + "<login module class> required name=\"value\" name=\"value\";");
@@ -72,10 +70,6 @@ final class Login implements ChannelBuilder {
     private static boolean comesFromJaasParser(Throwable error) {
         return Arrays.stream(error.getStackTrace())
                 .anyMatch(frame -> frame.getClassName().endsWith(".JaasConfig"));
-    }
-
-    private static Stream<Throwable> causes(Throwable error) {
-        return Stream.iterate(error, Objects::nonNull, Throwable::getCause).limit(10);
     }
 
     /** Whether connections can be made; if not, works towards it. */
@@ -93,8 +87,8 @@ final class Login implements ChannelBuilder {
                 channels = attempt.join();
                 context.problems().clear(SUBJECT);
             } catch (CompletionException e) {
-                String why = causes(e).skip(1).map(Throwable::toString).collect(Collectors.joining(", caused by "));
-                context.problems().raise(SUBJECT, new AuthenticationException("Login failed: " + why));
+
+                context.problems().raise(SUBJECT, new AuthenticationException("Login failed", e.getCause()));
                 backoff.fail();
             }
             attempt = null;

@@ -100,11 +100,14 @@ public final class SelectorNetwork implements Network, AutoCloseable {
     public void deliver() {
         if (!selector.completedReceives().isEmpty()) {
             for (NetworkReceive receive : List.copyOf(selector.completedReceives())) {
-                requireNonNull(byId.get(receive.source())).onReceive(receive.payload());
+                Connection connection = requireNonNull(byId.get(receive.source()));
+                connection.onReceive(receive.payload());
+                lastAnswerAt = Math.max(lastAnswerAt, connection.answeredAt());
             }
             selector.clearCompletedReceives();
-            lastAnswerAt = context.clock().now();
-            connections.forEach(Connection::forgiveIfUnused);
+            if (lastAnswerAt == context.clock().now()) {
+                connections.forEach(Connection::forgiveIfUnused);
+            }
         }
         if (!selector.disconnected().isEmpty()) {
             Map.copyOf(selector.disconnected())
