@@ -178,15 +178,19 @@ final class PartitionReader {
         return end - next;
     }
 
-    /** Moves the position past so many of the held block's records, and lets go of it after the last. */
+    /**
+     * Moves the position past so many of the held block's records. As in KafkaConsumer, it passes markers and gaps behind
+     * the last record only when more is asked for, which is a further call with none.
+     */
     void returned(RecordBlock held, int count) {
         next += count;
-        if (next == end) {
-            block = null;
-            moveTo(afterBlock);
-        } else if (count > 0) {
+        if (count > 0) {
             offset = held.offset(next - 1) + 1;
             epoch = held.leaderEpoch();
+        }
+        if (next == end && (count == 0 || offset == afterBlock.offset())) {
+            block = null;
+            moveTo(afterBlock);
         }
     }
 
