@@ -11,7 +11,6 @@ import io.penstock.testkit.KafkaClients;
 import io.penstock.testkit.KafkaCluster;
 import io.penstock.testkit.KafkaProxy;
 import io.penstock.testkit.ProxiedRequest;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -52,7 +51,7 @@ class ClusterFaultsTest extends ReadersFixture {
     @BeforeEach
     void mendCluster() {
         kafka.startAll();
-        await().atMost(Duration.ofMinutes(2))
+        await().atMost(PATIENCE)
                 .ignoreExceptions()
                 .until(() -> kafka.admin().describeCluster().nodes().get().size() == 3);
     }
@@ -253,7 +252,7 @@ class ClusterFaultsTest extends ReadersFixture {
     }
 
     private static void awaitFullReplication(TopicPartition partition) {
-        await().atMost(Duration.ofMinutes(2)).ignoreExceptions().until(() -> {
+        await().atMost(PATIENCE).ignoreExceptions().until(() -> {
             TopicPartitionInfo info = describe(partition);
             return info.isr().size() == info.replicas().size();
         });

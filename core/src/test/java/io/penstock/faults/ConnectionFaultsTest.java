@@ -206,11 +206,12 @@ class ConnectionFaultsTest extends ProxyFixture {
                         client, List.of(new ClientQuotaAlteration.Op("consumer_byte_rate", 10_240.0)))))
                 .all()
                 .get();
-        await().until(() -> KAFKA.admin()
-                .describeClientQuotas(ClientQuotaFilter.all())
-                .entities()
-                .get()
-                .containsKey(client));
+        await().atMost(PATIENCE)
+                .until(() -> KAFKA.admin()
+                        .describeClientQuotas(ClientQuotaFilter.all())
+                        .entities()
+                        .get()
+                        .containsKey(client));
         Fault throttled = proxy.on(FETCH)
                 .rewriteIf(FetchResponseData.class, response -> response.throttleTimeMs() > 0, response -> {});
         Reader reader =

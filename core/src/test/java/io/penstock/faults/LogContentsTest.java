@@ -40,7 +40,7 @@ class LogContentsTest extends ProxyFixture {
         }
         KAFKA.send(partition.topic(), "b", "b again");
         KAFKA.send(partition.topic(), "c", "c again");
-        await().atMost(Duration.ofSeconds(90)).until(() -> {
+        await().atMost(PATIENCE).until(() -> {
             KAFKA.send(partition.topic(), "rolls the segment", "");
             try (Reader all = reader().assign(partition)) {
                 pollUntil(() -> all.records.size() >= 2);
@@ -108,7 +108,7 @@ class LogContentsTest extends ProxyFixture {
             }
         }
         // Markers are written after the producer hears that its transaction has ended.
-        await().atMost(Duration.ofSeconds(90)).until(() -> KAFKA.endOffset(partition) == 12 + 9);
+        await().atMost(PATIENCE).until(() -> KAFKA.endOffset(partition) == 12 + 9);
         long last = KAFKA.send(partition.topic(), null, "last").offset();
         Reader everything = reader().assign(partition);
         pollUntil(() -> everything.values().contains("last"));

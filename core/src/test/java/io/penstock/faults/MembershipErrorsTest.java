@@ -9,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.testkit.Fault;
 import java.util.Map;
-import org.apache.kafka.clients.consumer.RangeAssignor;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
@@ -130,7 +129,7 @@ class MembershipErrorsTest extends ProxyFixture {
 
     @Test
     void revokesAndRejoinsWhenAHeartbeatAnnouncesARebalance() {
-        Reader reader = member(HEARTBEAT, "partition.assignment.strategy=" + RangeAssignor.class.getName());
+        Reader reader = member(HEARTBEAT, EAGER);
         expectNumbers(reader, 0, 100);
 
         proxy.on(HEARTBEAT).times(1).refuse(Errors.REBALANCE_IN_PROGRESS);

@@ -15,10 +15,12 @@ import org.junit.jupiter.api.AfterEach;
 
 /** Consumers of one group with short timers, which the test's thread polls in turn. */
 abstract class ReadersFixture {
+    static final String BY_EPOCH = "group.protocol=consumer";
+    static final String EAGER = "partition.assignment.strategy=org.apache.kafka.clients.consumer.RangeAssignor";
     static final String COOPERATIVE =
             "partition.assignment.strategy=org.apache.kafka.clients.consumer.CooperativeStickyAssignor";
 
-    private static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("faults.patience", 90));
+    static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("faults.patience", 90));
 
     final String group = KafkaCluster.uniqueName("group");
     private final List<Reader> readers = new ArrayList<>();

@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,8 +23,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class RebalanceTest extends ProxyFixture {
-    private static final String EAGER = "partition.assignment.strategy=org.apache.kafka.clients.consumer.RangeAssignor";
-    private static final String BY_EPOCH = "group.protocol=consumer";
 
     @ParameterizedTest
     @ValueSource(strings = {COOPERATIVE, BY_EPOCH})
@@ -143,7 +140,7 @@ class RebalanceTest extends ProxyFixture {
         Reader reader = reader(protocol, "max.poll.interval.ms=1500").subscribe(HUNDRED.topic());
         pollUntil(() -> reader.owns() == 1);
 
-        await().atMost(Duration.ofSeconds(90))
+        await().atMost(PATIENCE)
                 .until(() -> KAFKA.admin()
                         .describeConsumerGroups(List.of(group))
                         .all()

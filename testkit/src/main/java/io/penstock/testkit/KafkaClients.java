@@ -6,7 +6,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -78,20 +78,17 @@ public class KafkaClients implements AutoCloseable {
 
     public String createTopic(NewTopic topic) {
         Blocking.get(admin().createTopics(List.of(topic)).all());
-        Blocking.until(() -> exists(topic.name()), () -> "topic " + topic.name());
-        describe(topic.name()).partitions().forEach(p -> endOffset(new TopicPartition(topic.name(), p.partition())));
+        Blocking.until(() -> lookUp(topic.name()).filter(this::isServed).isPresent(), () -> "topic " + topic.name());
         return topic.name();
     }
 
     public void deleteTopic(String topic) {
         Blocking.get(admin().deleteTopics(List.of(topic)).all());
-        Blocking.until(() -> !exists(topic), () -> "the deletion of " + topic);
+        Blocking.until(() -> lookUp(topic).isEmpty(), () -> "the deletion of " + topic);
     }
 
     public TopicDescription describe(String topic) {
-        return Objects.requireNonNull(
-                Blocking.get(admin().describeTopics(List.of(topic)).allTopicNames())
-                        .get(topic));
+        return Blocking.call(() -> lookUp(topic)).orElseThrow();
     }
 
     /** Sends text and waits for the acknowledgement. */
@@ -146,13 +143,26 @@ public class KafkaClients implements AutoCloseable {
         }
     }
 
-    private boolean exists(String topic) throws InterruptedException, ExecutionException {
+    private Optional<TopicDescription> lookUp(String topic) throws InterruptedException, ExecutionException {
+        return unlessTooEarly(admin().describeTopics(List.of(topic)).allTopicNames())
+                .map(topics -> topics.get(topic));
+    }
+
+    private boolean isServed(TopicDescription topic) {
+        Map<TopicPartition, OffsetSpec> ends = new HashMap<>();
+        topic.partitions()
+                .forEach(each -> ends.put(new TopicPartition(topic.name(), each.partition()), OffsetSpec.latest()));
+        return Blocking.call(() -> unlessTooEarly(admin().listOffsets(ends).all()))
+                .isPresent();
+    }
+
+    /** Empty if the broker that was asked has not heard of the topic, which in a cluster it may do late. */
+    private static <T> Optional<T> unlessTooEarly(Future<T> answer) throws InterruptedException, ExecutionException {
         try {
-            admin().describeTopics(List.of(topic)).allTopicNames().get();
-            return true;
+            return Optional.of(answer.get());
         } catch (ExecutionException e) {
             if (e.getCause() instanceof RetriableException) {
-                return false;
+                return Optional.empty();
             }
             throw e;
         }
