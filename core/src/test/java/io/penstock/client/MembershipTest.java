@@ -12,6 +12,7 @@ import static org.awaitility.Awaitility.await;
 import io.penstock.testkit.KafkaClients;
 import io.penstock.testkit.KafkaCluster;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -187,6 +188,22 @@ class MembershipTest {
             }
             pollUntil(consumer, records -> kafka.committed(group, partition) == 10);
         }
+    }
+
+    @Test
+    void asynchronousCommitsCallBackInOrderOnTheCallersThreadAtTheLatestInClose() {
+        TopicPartition partition = partitionOf(5);
+        Thread caller = Thread.currentThread();
+        List<String> calls = new ArrayList<>();
+        try (var consumer = Client.PENSTOCK.open(settings("max.poll.records", 1))) {
+            consumer.subscribe(List.of(partition.topic()));
+            for (int i = 0; i < 3; i++) {
+                pollValues(consumer, 1);
+                consumer.commitAsync((offsets, error) -> calls.add(offsets.get(partition).offset() + " " + error + " " + (Thread.currentThread() == caller)));
+            }
+        }
+        assertThat(calls).containsExactly("1 null true", "2 null true", "3 null true");
+        assertThat(kafka.committed(group, partition)).isEqualTo(3);
     }
 
     @Test

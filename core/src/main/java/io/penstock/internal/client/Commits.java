@@ -69,7 +69,8 @@ final class Commits {
         if (!awaitPending(deadline)) {
             throw new TimeoutException("An earlier commit did not finish within " + timeout.toMillis() + " ms");
         }
-        if (copy.isEmpty()) {
+        if (copy.isEmpty() && result.isDone()) {
+            // Like KafkaConsumer's, a commit of nothing leaves a wakeup for the next call.
             Waiter.join(result);
         } else {
             waiter.await(result);
@@ -160,14 +161,29 @@ final class Commits {
 
     private CompletableFuture<Void> send(
             Map<TopicPartition, OffsetAndMetadata> offsets, Duration timeout, boolean retry) {
-        inbox.throwError(error -> false);
+        inbox.throwIfDead();
         // Lost partitions have no position, so a commit of "everything consumed" would otherwise seem to succeed.
         if (isLosing() && !assignment.readers().isEmpty()) {
-            return CompletableFuture.failedFuture(new CommitFailedException(
-                    "The group has taken this consumer's partitions away, so their offsets cannot be committed. "
-                            + "Most often the time between two polls was longer than max.poll.interval.ms."));
+            return CompletableFuture.failedFuture(partitionsLost());
         }
-        return offsets.isEmpty() ? CompletableFuture.completedFuture(null) : engine.commit(offsets, timeout, retry);
+        if (!offsets.isEmpty()) {
+            return engine.commit(offsets, timeout, retry);
+        }
+        if (assignment.readers().stream().noneMatch(PartitionReader::isCutOff)) {
+            return CompletableFuture.completedFuture(null);
+        }
+        // The engine closes feeds a moment before it says why. Once it has answered a message, it has said.
+        return engine.commit(offsets, timeout, retry).thenRun(() -> {
+            if (inbox.hasLoss()) {
+                throw partitionsLost();
+            }
+        });
+    }
+
+    private static CommitFailedException partitionsLost() {
+        return new CommitFailedException(
+                "The group has taken this consumer's partitions away, so their offsets cannot be committed. "
+                        + "Most often the time between two polls was longer than max.poll.interval.ms.");
     }
 
     private void logFailure(Map<TopicPartition, OffsetAndMetadata> offsets, @Nullable Exception failure) {

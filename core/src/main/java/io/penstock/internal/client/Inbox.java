@@ -102,12 +102,16 @@ final class Inbox implements EngineListener {
         return feeds.remove(partition);
     }
 
-    /** Throws the engine's death, or else removes and throws the oldest error that fits. */
-    void throwError(Predicate<KafkaException> which) {
+    void throwIfDead() {
         KafkaException fatal = death;
         if (fatal != null) {
             throw fatal;
         }
+    }
+
+    /** Throws the engine's death, or else removes and throws the oldest error that fits. */
+    void throwError(Predicate<KafkaException> which) {
+        throwIfDead();
         if (errors.isEmpty()) {
             return;
         }

@@ -117,6 +117,11 @@ final class PartitionReader {
         return current != null && !paused && subscribed && (block != null || current.hasData()) ? current : null;
     }
 
+    /** Whether the engine has ended this run through the partition, and not begun another. */
+    boolean isCutOff() {
+        return feed != null && openFeed() == null;
+    }
+
     boolean hasUnreturnedRecords() {
         PartitionFeed current = feed;
         return block != null || (current != null && current.hasData());

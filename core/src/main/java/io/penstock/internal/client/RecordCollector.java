@@ -95,7 +95,12 @@ final class RecordCollector<K, V> implements AutoCloseable {
         long bytes = 0;
         try {
             while (room > 0) {
-                RecordBlock block = reader.block() != null ? reader.block() : decode(reader, feed, taken.isEmpty());
+                RecordBlock block = reader.block();
+                boolean moved = reader.offset() != offsetBefore;
+                // A turn never ends without progress, or the poll would sleep on bytes that have already come.
+                if (block == null && (!moved || turnBytes < TURN_BYTES)) {
+                    block = decode(reader, feed, moved);
+                }
                 if (block == null) {
                     return false;
                 }
@@ -110,14 +115,14 @@ final class RecordCollector<K, V> implements AutoCloseable {
                 records.put(reader.partition(), taken);
                 metrics.consumed(reader.partition().topic(), taken.size(), bytes);
             }
-            if (!taken.isEmpty() || reader.offset() != offsetBefore) {
+            if (reader.offset() != offsetBefore) {
                 nextOffsets.put(reader.partition(), reader.toCommit());
             }
         }
     }
 
-    private @Nullable RecordBlock decode(PartitionReader reader, PartitionFeed feed, boolean nothingTaken) {
-        if (turnBytes >= TURN_BYTES || !feed.hasData()) {
+    private @Nullable RecordBlock decode(PartitionReader reader, PartitionFeed feed, boolean moved) {
+        if (!feed.hasData()) {
             return null;
         }
         RecordBlock block = spare == null ? new RecordBlock() : spare;
@@ -127,7 +132,7 @@ final class RecordCollector<K, V> implements AutoCloseable {
                 return null;
             }
         } catch (BadBatchException e) {
-            if (nothingTaken && nextOffsets.isEmpty()) {
+            if (!moved && nextOffsets.isEmpty()) {
                 // The application is about to hear of it. The damage may have happened on the way here.
                 feed.refetch();
             }

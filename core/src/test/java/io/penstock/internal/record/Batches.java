@@ -28,9 +28,9 @@ import org.apache.kafka.common.record.internal.RecordBatch;
 import org.apache.kafka.common.utils.Utils;
 
 /** Writes and reads batches with Kafka's own classes, and passes them through the decoder. */
-final class Batches {
+public final class Batches {
 
-    static final TopicPartition PARTITION = new TopicPartition("orders", 3);
+    public static final TopicPartition PARTITION = new TopicPartition("orders", 3);
     static final List<String> CODECS = List.of("none", "gzip", "snappy", "lz4", "zstd");
 
     /** A record in a form that compares by content. */
@@ -85,7 +85,7 @@ final class Batches {
         return write(RecordBatch.MAGIC_VALUE_V2, codec, RecordBatch.NO_PRODUCER_ID, rows);
     }
 
-    static byte[] plain(long... offsets) {
+    public static byte[] plain(long... offsets) {
         return batch("none", rows(offsets));
     }
 
@@ -125,7 +125,7 @@ final class Batches {
                 bytes -> bytes.putShort(BatchLayout.ATTRIBUTES_OFFSET, (short) CODECS.indexOf(codec)));
     }
 
-    static byte[] join(byte[]... parts) {
+    public static byte[] join(byte[]... parts) {
         ByteArrayOutputStream all = new ByteArrayOutputStream();
         Stream.of(parts).forEach(all::writeBytes);
         return all.toByteArray();
@@ -142,8 +142,12 @@ final class Batches {
     }
 
     static PartitionFeed feed(byte[] log, long from, AbortedTransaction... aborted) {
+        return feed(PARTITION, PartitionFeed.Origin.SEEK, log, from, aborted);
+    }
+
+    public static PartitionFeed feed(TopicPartition partition, PartitionFeed.Origin origin, byte[] log, long from, AbortedTransaction... aborted) {
         Position start = new Position(from, Position.NO_EPOCH);
-        PartitionFeed feed = new PartitionFeed(PARTITION, Uuid.ZERO_UUID, new PartitionFeed.Start(start, PartitionFeed.Origin.SEEK), () -> {});
+        PartitionFeed feed = new PartitionFeed(partition, Uuid.ZERO_UUID, new PartitionFeed.Start(start, origin), () -> {});
         // In the middle of a direct buffer, as the engine delivers it.
         ByteBuffer bytes = ByteBuffer.allocateDirect(log.length + 10).put(5, log).position(5).limit(5 + log.length);
         feed.append(new FetchedBatches(bytes, start, List.of(aborted), HEAP), new Position(Long.MAX_VALUE, 0));
