@@ -28,8 +28,10 @@ class DifferentialTest {
 
     private static Stream<Arguments> seeds(int from, int to) {
         RandomLog.Kind[] kinds = RandomLog.Kind.values();
-        return IntStream.range(from, to).boxed().flatMap(seed -> Stream.of("classic", "consumer")
-                .map(protocol -> Arguments.of(seed, kinds[seed % kinds.length], protocol)));
+        return IntStream.range(from, to)
+                .boxed()
+                .flatMap(seed -> Stream.of("classic", "consumer")
+                        .map(protocol -> Arguments.of(seed, kinds[seed % kinds.length], protocol)));
     }
 
     @ParameterizedTest
@@ -46,7 +48,9 @@ class DifferentialTest {
         assertThat(expected).anyMatch(line -> line.startsWith("ConsumerRecord"));
         int line = Arrays.mismatch(actual.toArray(), expected.toArray());
         if (line >= 0) {
-            assertThat(upTo(actual, line)).as("line %d with seed %d, %s, %s", line, seed, kind, protocol).isEqualTo(upTo(expected, line));
+            assertThat(upTo(actual, line))
+                    .as("line %d with seed %d, %s, %s", line, seed, kind, protocol)
+                    .isEqualTo(upTo(expected, line));
         }
     }
 

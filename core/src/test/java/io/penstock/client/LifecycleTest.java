@@ -56,9 +56,17 @@ class LifecycleTest {
     @Test
     void configuresCallsAndClosesItsPlugins() {
         TopicPartition partition = partitionOf(1);
-        Map<String, Object> settings = settings(JOURNAL, journal, "client.id", "shop",
-                "key.deserializer", StringDeserializer.class.getName(), "value.deserializer", Shouting.class,
-                "interceptor.classes", List.of(Failing.class, Recording.class));
+        Map<String, Object> settings = settings(
+                JOURNAL,
+                journal,
+                "client.id",
+                "shop",
+                "key.deserializer",
+                StringDeserializer.class.getName(),
+                "value.deserializer",
+                Shouting.class,
+                "interceptor.classes",
+                List.of(Failing.class, Recording.class));
         try (Consumer<String, String> consumer = client.open(settings, null, null)) {
             consumer.assign(List.of(partition));
             var records = pollUntil(consumer, all -> !all.isEmpty());
@@ -76,24 +84,35 @@ class LifecycleTest {
 
     @Test
     void aFailedConstructionClosesWhatItOpened() {
-        Map<String, Object> settings = settings(JOURNAL, journal, "interceptor.classes", List.of(Recording.class), "bootstrap.servers", "127.0.0.1");
-        assertThatThrownBy(() -> client.open(settings)).isInstanceOf(KafkaException.class).hasRootCauseInstanceOf(ConfigException.class);
+        Map<String, Object> settings = settings(
+                JOURNAL, journal, "interceptor.classes", List.of(Recording.class), "bootstrap.servers", "127.0.0.1");
+        assertThatThrownBy(() -> client.open(settings))
+                .isInstanceOf(KafkaException.class)
+                .hasRootCauseInstanceOf(ConfigException.class);
         assertThat(journal).containsExactly("interceptor closed");
     }
 
     @Test
     void refusesBadSettings() {
-        assertThatThrownBy(() -> client.open(settings(), null, null)).isInstanceOf(ConfigException.class).hasMessageContaining("key.deserializer");
+        assertThatThrownBy(() -> client.open(settings(), null, null))
+                .isInstanceOf(ConfigException.class)
+                .hasMessageContaining("key.deserializer");
         assertThatThrownBy(() -> client.open(settings("max.poll.records", 0))).isInstanceOf(ConfigException.class);
-        assertThatThrownBy(() -> client.open(settings("group.id", " "))).hasCauseInstanceOf(InvalidGroupIdException.class);
+        assertThatThrownBy(() -> client.open(settings("group.id", " ")))
+                .hasCauseInstanceOf(InvalidGroupIdException.class);
     }
 
     @Test
     void needsAGroupForSubscriptionsAndCommits() {
         try (var consumer = client.open(settings("group.id", null))) {
-            List<Runnable> calls = List.of(() -> consumer.subscribe(List.of("orders")), consumer::commitSync, consumer::commitAsync,
-                    () -> consumer.committed(Set.of()), consumer::groupMetadata);
-            assertThat(calls).allSatisfy(call -> assertThatThrownBy(call::run).isInstanceOf(InvalidGroupIdException.class));
+            List<Runnable> calls = List.of(
+                    () -> consumer.subscribe(List.of("orders")),
+                    consumer::commitSync,
+                    consumer::commitAsync,
+                    () -> consumer.committed(Set.of()),
+                    consumer::groupMetadata);
+            assertThat(calls)
+                    .allSatisfy(call -> assertThatThrownBy(call::run).isInstanceOf(InvalidGroupIdException.class));
             assertThatThrownBy(consumer::enforceRebalance).isInstanceOf(IllegalStateException.class);
         }
     }
@@ -103,11 +122,17 @@ class LifecycleTest {
         TopicPartition partition = new TopicPartition("orders", 0);
         try (KafkaProxy proxy = KafkaCluster.shared().proxy()) {
             proxy.setReachable(false);
-            var consumer = client.open(settings("bootstrap.servers", proxy.bootstrapServers(), "default.api.timeout.ms", 100));
+            var consumer =
+                    client.open(settings("bootstrap.servers", proxy.bootstrapServers(), "default.api.timeout.ms", 100));
             consumer.assign(List.of(partition));
-            List<Runnable> calls = List.of(() -> consumer.position(partition), () -> consumer.committed(Set.of(partition)),
-                    () -> consumer.commitSync(Map.of(partition, new OffsetAndMetadata(1))), () -> consumer.endOffsets(List.of(partition)),
-                    () -> consumer.offsetsForTimes(Map.of(partition, 0L)), () -> consumer.partitionsFor("orders"), consumer::listTopics);
+            List<Runnable> calls = List.of(
+                    () -> consumer.position(partition),
+                    () -> consumer.committed(Set.of(partition)),
+                    () -> consumer.commitSync(Map.of(partition, new OffsetAndMetadata(1))),
+                    () -> consumer.endOffsets(List.of(partition)),
+                    () -> consumer.offsetsForTimes(Map.of(partition, 0L)),
+                    () -> consumer.partitionsFor("orders"),
+                    consumer::listTopics);
             assertThat(calls).allSatisfy(call -> assertThatThrownBy(call::run).isInstanceOf(TimeoutException.class));
             assertThat(consumer.poll(Client.SHORT_POLL)).isEmpty();
             consumer.close(CloseOptions.timeout(Duration.ZERO));
@@ -128,8 +153,14 @@ class LifecycleTest {
             assertThat(metric(consumer, "records-lead", "topic", "partition")).isEqualTo(10);
             assertThat(metric(consumer, "assigned-partitions")).isEqualTo(1);
             assertThat(metric(consumer, "commit-total")).isEqualTo(1);
-            assertThat(List.of("fetch-total", "fetch-rate", "rebalance-total", "commit-sync-time-ns-total", "incoming-byte-total"))
-                    .allSatisfy(name -> assertThat(metric(consumer, name)).as(name).isPositive());
+            assertThat(List.of(
+                            "fetch-total",
+                            "fetch-rate",
+                            "rebalance-total",
+                            "commit-sync-time-ns-total",
+                            "incoming-byte-total"))
+                    .allSatisfy(
+                            name -> assertThat(metric(consumer, name)).as(name).isPositive());
 
             try (var oracle = Client.KAFKA.open(settings())) {
                 oracle.subscribe(List.of(partition.topic()));
@@ -146,7 +177,8 @@ class LifecycleTest {
         var consumer = client.open(settings("client.id", id, "group.id", id));
         consumer.subscribe(List.of(partitionOf(1).topic()));
         pollValues(consumer, 1);
-        BooleanSupplier running = () -> Thread.getAllStackTraces().keySet().stream().anyMatch(thread -> thread.getName().contains(id));
+        BooleanSupplier running = () -> Thread.getAllStackTraces().keySet().stream()
+                .anyMatch(thread -> thread.getName().contains(id));
         assertThat(running.getAsBoolean()).isTrue();
 
         consumer.close();
@@ -167,7 +199,8 @@ class LifecycleTest {
             producer.beginTransaction();
             producer.sendOffsetsToTransaction(Map.of(partition, new OffsetAndMetadata(4)), consumer.groupMetadata());
             producer.commitTransaction();
-            assertThat(consumer.committed(Set.of(partition)).get(partition).offset()).isEqualTo(4);
+            assertThat(consumer.committed(Set.of(partition)).get(partition).offset())
+                    .isEqualTo(4);
         }
     }
 
@@ -183,7 +216,8 @@ class LifecycleTest {
 
     private static Set<String> names(Consumer<?, ?> consumer) {
         return consumer.metrics().keySet().stream()
-                .map(name -> name.group() + " " + name.name() + " " + new TreeSet<>(name.tags().keySet()))
+                .map(name -> name.group() + " " + name.name() + " "
+                        + new TreeSet<>(name.tags().keySet()))
                 .collect(Collectors.toSet());
     }
 

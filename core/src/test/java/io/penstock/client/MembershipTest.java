@@ -49,14 +49,18 @@ class MembershipTest {
     @Test
     void aMemberThatStopsPollingLosesItsPartitionsAndCannotCommit() {
         TopicPartition partition = partitionOf(5);
-        try (Member member = member("max.poll.interval.ms", 1_500, "enable.auto.commit", true, "auto.commit.interval.ms", 600_000).subscribe(partition.topic())) {
+        try (Member member = member(
+                        "max.poll.interval.ms", 1_500, "enable.auto.commit", true, "auto.commit.interval.ms", 600_000)
+                .subscribe(partition.topic())) {
             member.pollUntil(() -> member.records.size() == 5);
             ConsumerGroupMetadata asMember = member.consumer.groupMetadata();
             await().atMost(PATIENCE).until(() -> members().isEmpty());
 
             assertThatThrownBy(member.consumer::commitSync).isInstanceOf(CommitFailedException.class);
             assertThat(member.consumer.position(partition)).isEqualTo(5);
-            assertThat(member.consumer.groupMetadata()).as("what fences a zombie's transaction").isEqualTo(asMember);
+            assertThat(member.consumer.groupMetadata())
+                    .as("what fences a zombie's transaction")
+                    .isEqualTo(asMember);
 
             member.pollUntil(() -> member.records.size() == 10);
             assertThat(member.callbacks).startsWith("assigned 1", "lost 1", "assigned 1");
@@ -164,7 +168,8 @@ class MembershipTest {
     void autoCommitStoresWhatWasReturnedAtARebalanceAndAtClose() {
         TopicPartition first = partitionOf(10);
         TopicPartition second = partitionOf(10);
-        try (var consumer = Client.PENSTOCK.open(settings("enable.auto.commit", true, "auto.commit.interval.ms", 600_000, "max.poll.records", 1))) {
+        try (var consumer = Client.PENSTOCK.open(
+                settings("enable.auto.commit", true, "auto.commit.interval.ms", 600_000, "max.poll.records", 1))) {
             consumer.subscribe(List.of(first.topic()));
             pollValues(consumer, 3);
             consumer.subscribe(List.of(second.topic()));
@@ -179,7 +184,8 @@ class MembershipTest {
     @Test
     void autoCommitRunsDuringPollsAndStaysOnePollBehind() {
         TopicPartition partition = partitionOf(10);
-        try (var consumer = Client.PENSTOCK.open(settings("enable.auto.commit", true, "auto.commit.interval.ms", 0, "max.poll.records", 1))) {
+        try (var consumer = Client.PENSTOCK.open(
+                settings("enable.auto.commit", true, "auto.commit.interval.ms", 0, "max.poll.records", 1))) {
             consumer.subscribe(List.of(partition.topic()));
             for (int returned = 1; returned <= 10; returned++) {
                 pollValues(consumer, 1);
@@ -199,7 +205,8 @@ class MembershipTest {
             consumer.subscribe(List.of(partition.topic()));
             for (int i = 0; i < 3; i++) {
                 pollValues(consumer, 1);
-                consumer.commitAsync((offsets, error) -> calls.add(offsets.get(partition).offset() + " " + error + " " + (Thread.currentThread() == caller)));
+                consumer.commitAsync((offsets, error) -> calls.add(
+                        offsets.get(partition).offset() + " " + error + " " + (Thread.currentThread() == caller)));
             }
         }
         assertThat(calls).containsExactly("1 null true", "2 null true", "3 null true");
@@ -222,7 +229,9 @@ class MembershipTest {
                 @Override
                 public void onPartitionsRevoked(Collection<TopicPartition> partitions) {}
             });
-            assertThat(Client.pollFailure(consumer)).isInstanceOf(KafkaException.class).hasRootCauseMessage("from the listener");
+            assertThat(Client.pollFailure(consumer))
+                    .isInstanceOf(KafkaException.class)
+                    .hasRootCauseMessage("from the listener");
             assertThat(pollValues(consumer, 3)).isEqualTo(numbers(7, 10));
         }
     }
@@ -247,7 +256,14 @@ class MembershipTest {
     }
 
     private Collection<MemberDescription> members() {
-        return kafka.admin().describeConsumerGroups(List.of(group)).describedGroups().get(group).toCompletionStage().toCompletableFuture().join().members();
+        return kafka.admin()
+                .describeConsumerGroups(List.of(group))
+                .describedGroups()
+                .get(group)
+                .toCompletionStage()
+                .toCompletableFuture()
+                .join()
+                .members();
     }
 
     private Member member(Object... more) {

@@ -41,17 +41,29 @@ class MixedGroupTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"eager,PENSTOCK,KAFKA", "eager,KAFKA,PENSTOCK", "cooperative,PENSTOCK,KAFKA", "cooperative,KAFKA,PENSTOCK",
-        "consumer,PENSTOCK,KAFKA", "consumer,KAFKA,PENSTOCK"})
+    @CsvSource({
+        "eager,PENSTOCK,KAFKA",
+        "eager,KAFKA,PENSTOCK",
+        "cooperative,PENSTOCK,KAFKA",
+        "cooperative,KAFKA,PENSTOCK",
+        "consumer,PENSTOCK,KAFKA",
+        "consumer,KAFKA,PENSTOCK"
+    })
     void eachTakesATurnAsTheOldestMember(String style, Client older, Client newer) {
-        Map<String, Object> settings = Member.settings(style.equals("consumer") ? "consumer" : "classic", "max.poll.records", 3);
+        Map<String, Object> settings =
+                Member.settings(style.equals("consumer") ? "consumer" : "classic", "max.poll.records", 3);
         if (!style.equals("consumer")) {
-            settings.put("partition.assignment.strategy", (style.equals("eager") ? Eager.class : Cooperative.class).getName());
+            settings.put(
+                    "partition.assignment.strategy",
+                    (style.equals("eager") ? Eager.class : Cooperative.class).getName());
         }
         Member first = join(older, settings, "first");
         Member second = join(newer, settings, "second");
-        assertThat(first.callbacks).isEqualTo(
-                style.equals("eager") ? List.of("assigned 4", "revoked 4", "assigned 2") : List.of("assigned 4", "revoked 2"));
+        assertThat(first.callbacks)
+                .isEqualTo(
+                        style.equals("eager")
+                                ? List.of("assigned 4", "revoked 4", "assigned 2")
+                                : List.of("assigned 4", "revoked 2"));
         assertThat(second.callbacks).containsExactly("assigned 2");
         assertLeader(style, "first");
 
@@ -62,10 +74,14 @@ class MixedGroupTest {
         assertLeader(style, "second");
 
         Client.repeatUntil(() -> received.size() >= sent, () -> members.forEach(Member::poll));
-        assertThat(received.stream().collect(Collectors.groupingBy(ConsumerRecord::partition, Collectors.mapping(ConsumerRecord::value, Collectors.toList()))))
+        assertThat(received.stream()
+                        .collect(Collectors.groupingBy(
+                                ConsumerRecord::partition,
+                                Collectors.mapping(ConsumerRecord::value, Collectors.toList()))))
                 .hasSize(PARTITIONS)
                 .allSatisfy((partition, values) -> assertThat(values).isEqualTo(Client.numbers(0, sent / PARTITIONS)));
-        assertThat(Stream.of(first, second, third).flatMap(member -> member.callbacks.stream())).noneMatch(call -> call.startsWith("lost"));
+        assertThat(Stream.of(first, second, third).flatMap(member -> member.callbacks.stream()))
+                .noneMatch(call -> call.startsWith("lost"));
     }
 
     private static void assertLeader(String style, String clientId) {
@@ -84,7 +100,9 @@ class MixedGroupTest {
     }
 
     private void settle() {
-        Client.repeatUntil(() -> members.stream().allMatch(member -> member.owned.size() == PARTITIONS / members.size()), this::round);
+        Client.repeatUntil(
+                () -> members.stream().allMatch(member -> member.owned.size() == PARTITIONS / members.size()),
+                this::round);
         int before = received.size();
         Client.repeatUntil(() -> received.size() > before + 10, this::round);
     }

@@ -5,7 +5,6 @@ import static org.awaitility.Awaitility.await;
 import io.penstock.testkit.KafkaCluster;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
-import org.apache.kafka.common.config.ConfigResource;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -21,6 +20,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.internals.RecordHeader;
 
@@ -47,13 +47,22 @@ record RandomLog(String topic, long firstTime) {
 
     static RandomLog write(Kind kind, long seed) throws Exception {
         KafkaCluster kafka = KafkaCluster.shared();
-        String topic = kafka.createTopic(PARTITIONS, Map.of(
-                "segment.ms", "600000", "min.cleanable.dirty.ratio", "0",
-                "message.timestamp.type", kind == Kind.LOG_APPEND_TIME ? "LogAppendTime" : "CreateTime"));
+        String topic = kafka.createTopic(
+                PARTITIONS,
+                Map.of(
+                        "segment.ms",
+                        "600000",
+                        "min.cleanable.dirty.ratio",
+                        "0",
+                        "message.timestamp.type",
+                        kind == Kind.LOG_APPEND_TIME ? "LogAppendTime" : "CreateTime"));
         RandomLog log = new RandomLog(topic, System.currentTimeMillis() - TIME_SPAN / 2);
         log.fill(new Random(seed), kind != Kind.COMPACTED);
         if (kind == Kind.TRIMMED) {
-            kafka.admin().deleteRecords(Map.of(log.partitions().get(0), RecordsToDelete.beforeOffset(17))).all().get();
+            kafka.admin()
+                    .deleteRecords(Map.of(log.partitions().get(0), RecordsToDelete.beforeOffset(17)))
+                    .all()
+                    .get();
         } else if (kind == Kind.COMPACTED) {
             log.compact();
         }
@@ -61,13 +70,16 @@ record RandomLog(String topic, long firstTime) {
     }
 
     List<TopicPartition> partitions() {
-        return IntStream.range(0, PARTITIONS).mapToObj(i -> new TopicPartition(topic, i)).toList();
+        return IntStream.range(0, PARTITIONS)
+                .mapToObj(i -> new TopicPartition(topic, i))
+                .toList();
     }
 
     private void fill(Random random, boolean nullKeys) {
         List<Producer<byte[], byte[]>> producers = new ArrayList<>();
         for (int i = 0; i < 2 * CODECS.size(); i++) {
-            Map<String, Object> settings = new HashMap<>(Map.of("compression.type", CODECS.get(i % CODECS.size()), "linger.ms", 1_000, "retry.backoff.ms", 10));
+            Map<String, Object> settings = new HashMap<>(Map.of(
+                    "compression.type", CODECS.get(i % CODECS.size()), "linger.ms", 1_000, "retry.backoff.ms", 10));
             if (i >= CODECS.size()) {
                 settings.put("transactional.id", topic + i);
             }
@@ -104,8 +116,10 @@ record RandomLog(String topic, long firstTime) {
 
     private void awaitMarkers() {
         try (var stable = Client.KAFKA.open(Client.settings("isolation.level", "read_committed"))) {
-            await().atMost(Client.PATIENCE).until(() -> stable.endOffsets(partitions()).entrySet().stream()
-                    .allMatch(end -> end.getValue() == KafkaCluster.shared().endOffset(end.getKey())));
+            await().atMost(Client.PATIENCE)
+                    .until(() -> stable.endOffsets(partitions()).entrySet().stream()
+                            .allMatch(end ->
+                                    end.getValue() == KafkaCluster.shared().endOffset(end.getKey())));
         }
     }
 
@@ -113,13 +127,18 @@ record RandomLog(String topic, long firstTime) {
         List<Header> headers = IntStream.range(0, Math.max(0, random.nextInt(6) - 2))
                 .<Header>mapToObj(i -> new RecordHeader("h" + random.nextInt(2), text(random, 10)))
                 .toList();
-        byte[] key = nullKeys && random.nextInt(5) == 0 ? null : ("k" + random.nextInt(KEYS)).getBytes(StandardCharsets.UTF_8);
+        byte[] key = nullKeys && random.nextInt(5) == 0
+                ? null
+                : ("k" + random.nextInt(KEYS)).getBytes(StandardCharsets.UTF_8);
         byte[] value = text(random, random.nextInt(50) == 0 ? 20_000 : 60);
-        return new ProducerRecord<>(topic, random.nextInt(PARTITIONS), firstTime + random.nextInt(TIME_SPAN), key, value, headers);
+        return new ProducerRecord<>(
+                topic, random.nextInt(PARTITIONS), firstTime + random.nextInt(TIME_SPAN), key, value, headers);
     }
 
     private static byte[] text(Random random, int max) {
-        return random.nextInt(8) == 0 ? null : ("é" + random.nextInt()).repeat(random.nextInt(1 + max / 10)).getBytes(StandardCharsets.UTF_8);
+        return random.nextInt(8) == 0
+                ? null
+                : ("é" + random.nextInt()).repeat(random.nextInt(1 + max / 10)).getBytes(StandardCharsets.UTF_8);
     }
 
     /** A record from the near future closes each segment, and one pass of the cleaner then leaves each key once. */
@@ -129,10 +148,13 @@ record RandomLog(String topic, long firstTime) {
         kafka.sendAll(partitions().stream()
                 .map(partition -> new ProducerRecord<>(topic, partition.partition(), later, new byte[1], new byte[1]))
                 .toList());
-        kafka.admin().incrementalAlterConfigs(Map.of(
+        kafka.admin()
+                .incrementalAlterConfigs(Map.of(
                         new ConfigResource(ConfigResource.Type.TOPIC, topic),
-                        List.of(new AlterConfigOp(new ConfigEntry("cleanup.policy", "compact"), AlterConfigOp.OpType.SET))))
-                .all().get();
+                        List.of(new AlterConfigOp(
+                                new ConfigEntry("cleanup.policy", "compact"), AlterConfigOp.OpType.SET))))
+                .all()
+                .get();
         try (var reader = Client.KAFKA.open(Client.settings())) {
             for (TopicPartition partition : partitions()) {
                 reader.assign(List.of(partition));

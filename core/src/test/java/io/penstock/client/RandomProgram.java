@@ -54,10 +54,22 @@ final class RandomProgram {
 
     List<String> run(Client client) {
         Map<String, Object> settings = Client.settings(
-                "group.protocol", protocol, "max.poll.records", maxPollRecords, "auto.offset.reset", reset,
-                "isolation.level", pick(List.of("read_committed", "read_uncommitted")),
-                "max.partition.fetch.bytes", pick(List.of(700, 5_000, 1 << 20)),
-                "allow.auto.create.topics", false, "fetch.max.wait.ms", 5, "retry.backoff.ms", 10);
+                "group.protocol",
+                protocol,
+                "max.poll.records",
+                maxPollRecords,
+                "auto.offset.reset",
+                reset,
+                "isolation.level",
+                pick(List.of("read_committed", "read_uncommitted")),
+                "max.partition.fetch.bytes",
+                pick(List.of(700, 5_000, 1 << 20)),
+                "allow.auto.create.topics",
+                false,
+                "fetch.max.wait.ms",
+                5,
+                "retry.backoff.ms",
+                10);
         try (Consumer<String, String> opened = client.open(settings)) {
             consumer = opened;
             starts = consumer.beginningOffsets(log.partitions());
@@ -129,7 +141,9 @@ final class RandomProgram {
             List<TopicPartition> chosen = new ArrayList<>(log.partitions());
             Collections.shuffle(chosen, random);
             consumer.assign(chosen.subList(0, 1 + random.nextInt(chosen.size())));
-            placeIfNoPolicy(consumer.assignment().stream().filter(partition -> !before.contains(partition)).toList());
+            placeIfNoPolicy(consumer.assignment().stream()
+                    .filter(partition -> !before.contains(partition))
+                    .toList());
         }
         note("took", () -> positions() + " of " + consumer.subscription());
     }
@@ -153,13 +167,17 @@ final class RandomProgram {
     }
 
     private void read(TopicPartition partition, int count) {
-        alone(partition, () -> write(pollUntil(consumer,
-                records -> (maxPollRecords == 1 && records.size() == count) || isAtEnd(partition))));
+        alone(
+                partition,
+                () -> write(pollUntil(
+                        consumer, records -> (maxPollRecords == 1 && records.size() == count) || isAtEnd(partition))));
     }
 
     private void readToEnd() {
-        write(pollUntil(consumer, records -> consumer.assignment().stream()
-                .allMatch(partition -> consumer.paused().contains(partition) || isAtEnd(partition))));
+        write(pollUntil(
+                consumer,
+                records -> consumer.assignment().stream()
+                        .allMatch(partition -> consumer.paused().contains(partition) || isAtEnd(partition))));
     }
 
     private void leaveTheLog(TopicPartition partition) {
@@ -198,7 +216,12 @@ final class RandomProgram {
     }
 
     private void describe() {
-        note("partitionsFor", () -> consumer.partitionsFor(log.topic()).stream().map(Object::toString).sorted().toList());
+        note(
+                "partitionsFor",
+                () -> consumer.partitionsFor(log.topic()).stream()
+                        .map(Object::toString)
+                        .sorted()
+                        .toList());
         note("listTopics", () -> consumer.listTopics().get(log.topic()).size());
         note("partitionsFor a missing topic", () -> consumer.partitionsFor(log.topic() + "-missing"));
         note("endOffsets in no time", () -> consumer.endOffsets(log.partitions(), Duration.ZERO));
@@ -246,12 +269,16 @@ final class RandomProgram {
     }
 
     private List<String> positions() {
-        return sorted(consumer.assignment()).stream().map(partition -> partition + "@" + consumer.position(partition)).toList();
+        return sorted(consumer.assignment()).stream()
+                .map(partition -> partition + "@" + consumer.position(partition))
+                .toList();
     }
 
     private void write(List<ConsumerRecord<String, String>> records) {
         // A stable sort: the order within each partition stays as it came.
-        records.stream().sorted(Comparator.comparingInt(ConsumerRecord::partition)).forEach(record -> transcript.add(record.toString()));
+        records.stream()
+                .sorted(Comparator.comparingInt(ConsumerRecord::partition))
+                .forEach(record -> transcript.add(record.toString()));
     }
 
     private void call(String name, Runnable action) {
@@ -274,10 +301,14 @@ final class RandomProgram {
     }
 
     private static List<TopicPartition> sorted(Collection<TopicPartition> partitions) {
-        return partitions.stream().sorted(Comparator.comparingInt(TopicPartition::partition)).toList();
+        return partitions.stream()
+                .sorted(Comparator.comparingInt(TopicPartition::partition))
+                .toList();
     }
 
     private static List<String> sorted(Map<TopicPartition, ?> map) {
-        return sorted(map.keySet()).stream().map(partition -> partition + "=" + map.get(partition)).toList();
+        return sorted(map.keySet()).stream()
+                .map(partition -> partition + "=" + map.get(partition))
+                .toList();
     }
 }

@@ -106,6 +106,8 @@ public final class PollingConsumer<K, V> {
         // The client id may be a generated one, and the engine must not generate another.
         Map<String, Object> properties = new HashMap<>(config.originals());
         properties.put(ConsumerConfig.CLIENT_ID_CONFIG, config.getString(ConsumerConfig.CLIENT_ID_CONFIG));
+        // Kafka's default of 64 KiB turns the operating system's tuning off, and caps the rate on any real network.
+        properties.putIfAbsent(ConsumerConfig.RECEIVE_BUFFER_CONFIG, -1);
         long budget =
                 (Long) Objects.requireNonNull(OWN_SETTINGS.parse(properties).get(MAX_BUFFERED_BYTES));
         return new EngineConfig(properties, EngineConfig.Caller.POLLING, budget);

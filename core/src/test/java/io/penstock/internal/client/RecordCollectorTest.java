@@ -40,7 +40,12 @@ class RecordCollectorTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"RESET, 10, '[2, 3, 4, 10]'", "TRUNCATION, 4, '[2, 3, 4]'", "TRUNCATION, 1, '[1]'", "NEW_TOPIC, 0, '[0]'"})
+    @CsvSource({
+        "RESET, 10, '[2, 3, 4, 10]'",
+        "TRUNCATION, 4, '[2, 3, 4]'",
+        "TRUNCATION, 1, '[1]'",
+        "NEW_TOPIC, 0, '[0]'"
+    })
     void decodedRecordsOutliveTheirFeedOnlyIfTheyAreStillValid(Origin origin, long start, String expected) {
         assign(2, PARTITION);
         PartitionFeed old = open(PARTITION, Origin.COMMITTED, 0, plain(0, 1, 2, 3, 4));
@@ -97,7 +102,10 @@ class RecordCollectorTest {
     private void assign(int maxPollRecords, TopicPartition... partitions) {
         ByteArrayDeserializer bytes = new ByteArrayDeserializer();
         Map<String, Object> settings = Map.of("bootstrap.servers", "unused", "max.poll.records", maxPollRecords);
-        collector = new RecordCollector<>(assignment, new RecordFactory<>(bytes, bytes), metrics,
+        collector = new RecordCollector<>(
+                assignment,
+                new RecordFactory<>(bytes, bytes),
+                metrics,
                 new ConsumerConfig(ConsumerConfig.appendDeserializerToConfig(settings, bytes, bytes)));
         assignment.add(new LinkedHashSet<>(List.of(partitions)));
     }
@@ -110,7 +118,11 @@ class RecordCollectorTest {
 
     private List<Long> poll() {
         var records = collector.collect();
-        return records == null ? List.of() : records.records(PARTITION).stream().map(ConsumerRecord::offset).toList();
+        return records == null
+                ? List.of()
+                : records.records(PARTITION).stream()
+                        .map(ConsumerRecord::offset)
+                        .toList();
     }
 
     private static byte[] batches(long from, long to) {

@@ -47,30 +47,50 @@ class BatchDecoderTest {
     @Test
     void skipsRecordsBelowThePositionAndNeverMovesBack() {
         assertThat(decode(feed(join(plain(0, 1), plain(2, 3, 4)), 3)).offsets()).containsExactly(3L, 4L);
-        assertThat(decode(feed(plain(0, 1), 7))).isEqualTo(new Outcome(List.of(), new Position(7, Position.NO_EPOCH), null));
+        assertThat(decode(feed(plain(0, 1), 7)))
+                .isEqualTo(new Outcome(List.of(), new Position(7, Position.NO_EPOCH), null));
     }
 
     @Test
     void goesPastWhatCompactionRemoved() {
         byte[] thinned = edit(plain(2, 5), bytes -> bytes.putInt(BatchLayout.LAST_OFFSET_DELTA_OFFSET, 7));
         assertThat(decode(thinned)).isEqualTo(new Outcome(rows(2, 5), new Position(10, 0), null));
-        assertThat(decode(emptied(batch("zstd", rows(4, 5, 6))))).isEqualTo(new Outcome(List.of(), new Position(7, 0), null));
+        assertThat(decode(emptied(batch("zstd", rows(4, 5, 6)))))
+                .isEqualTo(new Outcome(List.of(), new Position(7, 0), null));
     }
 
     @Test
     void neverDeliversMarkersButGoesPastThem() {
-        Outcome outcome = decode(transactional(1, 0), marker(1, 1, ABORT), transactional(1, 2), marker(1, 3, COMMIT), emptied(marker(2, 4, ABORT)));
+        Outcome outcome = decode(
+                transactional(1, 0),
+                marker(1, 1, ABORT),
+                transactional(1, 2),
+                marker(1, 3, COMMIT),
+                emptied(marker(2, 4, ABORT)));
         assertThat(outcome).isEqualTo(new Outcome(rows(0, 2), new Position(5, 0), null));
     }
 
     @Test
     void skipsExactlyTheAbortedTransactions() {
         byte[] log = join(
-                transactional(1, 0), marker(1, 1, COMMIT), transactional(1, 2, 3), transactional(2, 4), plain(5),
-                marker(3, 6, ABORT), transactional(1, 7), marker(1, 8, ABORT), transactional(1, 9), marker(2, 10, ABORT),
-                transactional(2, 11), marker(1, 12, COMMIT), transactional(1, 13), emptied(marker(1, 14, ABORT)));
+                transactional(1, 0),
+                marker(1, 1, COMMIT),
+                transactional(1, 2, 3),
+                transactional(2, 4),
+                plain(5),
+                marker(3, 6, ABORT),
+                transactional(1, 7),
+                marker(1, 8, ABORT),
+                transactional(1, 9),
+                marker(2, 10, ABORT),
+                transactional(2, 11),
+                marker(1, 12, COMMIT),
+                transactional(1, 13),
+                emptied(marker(1, 14, ABORT)));
         // A new epoch for every batch ends each block early, so the state must last from one read to the next.
-        for (int at = 0; at < log.length; at += BatchLayout.LOG_OVERHEAD + ByteBuffer.wrap(log).getInt(at + BatchLayout.LENGTH_OFFSET)) {
+        for (int at = 0;
+                at < log.length;
+                at += BatchLayout.LOG_OVERHEAD + ByteBuffer.wrap(log).getInt(at + BatchLayout.LENGTH_OFFSET)) {
             ByteBuffer.wrap(log).putInt(at + BatchLayout.EPOCH_OFFSET, at);
         }
         Outcome outcome = decode(feed(log, 0, aborted(1, 13), aborted(2, 4), aborted(1, 2)));
@@ -81,19 +101,25 @@ class BatchDecoderTest {
     @Test
     void aBlockEndsWhereTheEpochOrTheTimestampTypeChanges() {
         byte[] newEpoch = edit(plain(2), bytes -> bytes.putInt(BatchLayout.EPOCH_OFFSET, 4));
-        byte[] appendTime = edit(plain(3, 4), bytes -> bytes.putInt(BatchLayout.EPOCH_OFFSET, 4)
-                .putShort(BatchLayout.ATTRIBUTES_OFFSET, (short) BatchLayout.LOG_APPEND_TIME_FLAG)
-                .putLong(BatchLayout.MAX_TIMESTAMP_OFFSET, 77));
+        byte[] appendTime = edit(
+                plain(3, 4),
+                bytes -> bytes.putInt(BatchLayout.EPOCH_OFFSET, 4)
+                        .putShort(BatchLayout.ATTRIBUTES_OFFSET, (short) BatchLayout.LOG_APPEND_TIME_FLAG)
+                        .putLong(BatchLayout.MAX_TIMESTAMP_OFFSET, 77));
         PartitionFeed feed = feed(join(plain(0), batch("lz4", rows(1)), newEpoch, appendTime), 0);
         List<List<String>> blocks = new ArrayList<>();
         while (decoder.read(feed, block)) {
             blocks.add(IntStream.range(0, block.count())
                     .mapToObj(i -> block.toRecord(i, "k", "v"))
-                    .map(record -> record.leaderEpoch().orElseThrow() + " " + record.timestampType() + " " + record.timestamp())
+                    .map(record -> record.leaderEpoch().orElseThrow() + " " + record.timestampType() + " "
+                            + record.timestamp())
                     .toList());
         }
-        assertThat(blocks).containsExactly(
-                List.of("0 CreateTime 1000", "0 CreateTime 1001"), List.of("4 CreateTime 1002"), List.of("4 LogAppendTime 77", "4 LogAppendTime 77"));
+        assertThat(blocks)
+                .containsExactly(
+                        List.of("0 CreateTime 1000", "0 CreateTime 1001"),
+                        List.of("4 CreateTime 1002"),
+                        List.of("4 LogAppendTime 77", "4 LogAppendTime 77"));
     }
 
     @Test
@@ -135,10 +161,12 @@ class BatchDecoderTest {
         byte[] batch = plain(0, 1);
         assertThat(decode(Arrays.copyOf(batch, 9)).failure()).hasMessageContaining("inside its header");
         assertThat(decode(Arrays.copyOf(batch, batch.length - 1)).failure()).hasMessageContaining("length");
-        assertThat(failureWith(BatchLayout.RECORD_COUNT_OFFSET, Integer.MAX_VALUE)).hasMessageContaining("claims 2147483647 records");
+        assertThat(failureWith(BatchLayout.RECORD_COUNT_OFFSET, Integer.MAX_VALUE))
+                .hasMessageContaining("claims 2147483647 records");
         assertThat(failureWith(BatchLayout.RECORD_COUNT_OFFSET, 1)).hasMessageContaining("bytes are left");
         assertThat(failureWith(BatchLayout.LAST_OFFSET_DELTA_OFFSET, 0)).hasMessageContaining("beyond its last offset");
-        assertThat(failureWith(BatchLayout.ATTRIBUTES_OFFSET, 6 << 16)).hasMessageContaining("unknown compression codec 6");
+        assertThat(failureWith(BatchLayout.ATTRIBUTES_OFFSET, 6 << 16))
+                .hasMessageContaining("unknown compression codec 6");
     }
 
     @Test
@@ -150,8 +178,12 @@ class BatchDecoderTest {
 
     @Test
     void aCopyKeepsOnlyItsOwnRecord() {
-        Row kept = new Row(1, 5, null, Batches.bytes(""), List.of(new RecordHeader("a", null), new RecordHeader("a", new byte[] {1})));
-        decoder.read(feed(batch("gzip", List.of(Row.text(0, "x".repeat(20_000)), kept, Row.text(2, "y".repeat(20_000)))), 0), block);
+        Row kept = new Row(
+                1, 5, null, Batches.bytes(""), List.of(new RecordHeader("a", null), new RecordHeader("a", new byte[] {1
+                })));
+        decoder.read(
+                feed(batch("gzip", List.of(Row.text(0, "x".repeat(20_000)), kept, Row.text(2, "y".repeat(20_000)))), 0),
+                block);
         RecordBlock copy = block.copyOf(1);
         decoder.read(feed(batch("none", List.of(Row.text(0, "z".repeat(30_000)))), 0), block);
 
@@ -165,7 +197,8 @@ class BatchDecoderTest {
     void aCopyMayStandElsewhere() {
         decoder.read(feed(plain(0, 1), 0), block);
         RecordBlock copy = block.copyAs(1, new TopicPartition("origin", 8), 42, 7, TimestampType.LOG_APPEND_TIME);
-        assertThat(Row.of(copy, 0)).isEqualTo(new Row(42, 7, Batches.bytes("key"), Batches.bytes("value 1"), List.of()));
+        assertThat(Row.of(copy, 0))
+                .isEqualTo(new Row(42, 7, Batches.bytes("key"), Batches.bytes("value 1"), List.of()));
         assertThat(copy.toRecord(0, "k", "v"))
                 .extracting("topic", "partition", "timestampType", "leaderEpoch")
                 .containsExactly("origin", 8, TimestampType.LOG_APPEND_TIME, Optional.empty());
@@ -189,7 +222,9 @@ class BatchDecoderTest {
     }
 
     private static byte[] emptied(byte[] batch) {
-        return edit(Arrays.copyOf(batch, BatchLayout.HEADER_SIZE), bytes -> bytes.putInt(BatchLayout.RECORD_COUNT_OFFSET, 0));
+        return edit(
+                Arrays.copyOf(batch, BatchLayout.HEADER_SIZE),
+                bytes -> bytes.putInt(BatchLayout.RECORD_COUNT_OFFSET, 0));
     }
 
     private static AbortedTransaction aborted(long producerId, long firstOffset) {

@@ -41,7 +41,12 @@ public final class Batches {
         }
 
         static Row of(RecordBlock block, int i) {
-            return new Row(block.offset(i), block.timestamp(i), wrap(block.key(i)), wrap(block.value(i)), List.of(block.headers(i).toArray()));
+            return new Row(
+                    block.offset(i),
+                    block.timestamp(i),
+                    wrap(block.key(i)),
+                    wrap(block.value(i)),
+                    List.of(block.headers(i).toArray()));
         }
 
         Row withoutOffset() {
@@ -78,7 +83,9 @@ public final class Batches {
     }
 
     static List<Row> rows(long... offsets) {
-        return LongStream.of(offsets).mapToObj(offset -> Row.text(offset, "value " + offset)).toList();
+        return LongStream.of(offsets)
+                .mapToObj(offset -> Row.text(offset, "value " + offset))
+                .toList();
     }
 
     static byte[] batch(String codec, List<Row> rows) {
@@ -94,14 +101,31 @@ public final class Batches {
     }
 
     static byte[] marker(long producerId, long offset, ControlRecordType type) {
-        return Utils.toArray(MemoryRecords.withEndTransactionMarker(offset, 0, 0, producerId, (short) 0, new EndTransactionMarker(type, 0)).buffer());
+        return Utils.toArray(MemoryRecords.withEndTransactionMarker(
+                        offset, 0, 0, producerId, (short) 0, new EndTransactionMarker(type, 0))
+                .buffer());
     }
 
     static byte[] write(byte magic, String codec, long producerId, List<Row> rows) {
-        MemoryRecordsBuilder builder = MemoryRecords.builder(ByteBuffer.allocate(512), magic, Compression.of(codec).build(),
-                TimestampType.CREATE_TIME, rows.get(0).offset(), -1, producerId, (short) 0, 0, producerId >= 0, 0);
+        MemoryRecordsBuilder builder = MemoryRecords.builder(
+                ByteBuffer.allocate(512),
+                magic,
+                Compression.of(codec).build(),
+                TimestampType.CREATE_TIME,
+                rows.get(0).offset(),
+                -1,
+                producerId,
+                (short) 0,
+                0,
+                producerId >= 0,
+                0);
         for (Row row : rows) {
-            builder.appendWithOffset(row.offset(), row.timestamp(), row.key(), row.value(), row.headers().toArray(Header[]::new));
+            builder.appendWithOffset(
+                    row.offset(),
+                    row.timestamp(),
+                    row.key(),
+                    row.value(),
+                    row.headers().toArray(Header[]::new));
         }
         return Utils.toArray(builder.build().buffer());
     }
@@ -113,7 +137,8 @@ public final class Batches {
         CRC32C crc = new CRC32C();
         crc.update(copy.array(), BatchLayout.ATTRIBUTES_OFFSET, batch.length - BatchLayout.ATTRIBUTES_OFFSET);
         copy.putInt(BatchLayout.CRC_OFFSET, (int) crc.getValue());
-        return copy.putInt(BatchLayout.LENGTH_OFFSET, batch.length - BatchLayout.LOG_OVERHEAD).array();
+        return copy.putInt(BatchLayout.LENGTH_OFFSET, batch.length - BatchLayout.LOG_OVERHEAD)
+                .array();
     }
 
     static byte[] payload(byte[] batch) {
@@ -121,7 +146,8 @@ public final class Batches {
     }
 
     static byte[] withPayload(byte[] batch, String codec, byte[] payload) {
-        return edit(join(Arrays.copyOf(batch, BatchLayout.HEADER_SIZE), payload),
+        return edit(
+                join(Arrays.copyOf(batch, BatchLayout.HEADER_SIZE), payload),
                 bytes -> bytes.putShort(BatchLayout.ATTRIBUTES_OFFSET, (short) CODECS.indexOf(codec)));
     }
 
@@ -133,9 +159,11 @@ public final class Batches {
 
     static List<Row> readWithKafka(byte[] log) {
         List<Row> rows = new ArrayList<>();
-        for (RecordBatch batch : MemoryRecords.readableRecords(ByteBuffer.wrap(log)).batches()) {
+        for (RecordBatch batch :
+                MemoryRecords.readableRecords(ByteBuffer.wrap(log)).batches()) {
             if (!batch.isControlBatch()) {
-                batch.forEach(record -> rows.add(new Row(record.offset(), record.timestamp(), record.key(), record.value(), List.of(record.headers()))));
+                batch.forEach(record -> rows.add(new Row(
+                        record.offset(), record.timestamp(), record.key(), record.value(), List.of(record.headers()))));
             }
         }
         return rows;
@@ -145,11 +173,20 @@ public final class Batches {
         return feed(PARTITION, PartitionFeed.Origin.SEEK, log, from, aborted);
     }
 
-    public static PartitionFeed feed(TopicPartition partition, PartitionFeed.Origin origin, byte[] log, long from, AbortedTransaction... aborted) {
+    public static PartitionFeed feed(
+            TopicPartition partition,
+            PartitionFeed.Origin origin,
+            byte[] log,
+            long from,
+            AbortedTransaction... aborted) {
         Position start = new Position(from, Position.NO_EPOCH);
-        PartitionFeed feed = new PartitionFeed(partition, Uuid.ZERO_UUID, new PartitionFeed.Start(start, origin), () -> {});
+        PartitionFeed feed =
+                new PartitionFeed(partition, Uuid.ZERO_UUID, new PartitionFeed.Start(start, origin), () -> {});
         // In the middle of a direct buffer, as the engine delivers it.
-        ByteBuffer bytes = ByteBuffer.allocateDirect(log.length + 10).put(5, log).position(5).limit(5 + log.length);
+        ByteBuffer bytes = ByteBuffer.allocateDirect(log.length + 10)
+                .put(5, log)
+                .position(5)
+                .limit(5 + log.length);
         feed.append(new FetchedBatches(bytes, start, List.of(aborted), HEAP), new Position(Long.MAX_VALUE, 0));
         return feed;
     }

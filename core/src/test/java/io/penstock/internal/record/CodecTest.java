@@ -38,7 +38,9 @@ class CodecTest {
 
     @Test
     void readsOneRawSnappyBlock() throws IOException {
-        assertThat(decode(withPayload(plain, "snappy", Snappy.compress(records))).rows()).isEqualTo(rows);
+        assertThat(decode(withPayload(plain, "snappy", Snappy.compress(records)))
+                        .rows())
+                .isEqualTo(rows);
     }
 
     @Test
@@ -47,7 +49,11 @@ class CodecTest {
         try (OutputStream out = new SnappyOutputStream(framed)) {
             out.write(records);
         }
-        byte[] payload = ByteBuffer.wrap(framed.toByteArray()).order(ByteOrder.LITTLE_ENDIAN).putInt(8, 1).putInt(12, 1).array();
+        byte[] payload = ByteBuffer.wrap(framed.toByteArray())
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .putInt(8, 1)
+                .putInt(12, 1)
+                .array();
         assertThat(decode(withPayload(plain, "snappy", payload)).rows()).isEqualTo(rows);
     }
 
@@ -55,16 +61,25 @@ class CodecTest {
     @EnumSource
     void readsLz4FramesWithASizeAndChecksums(LZ4FrameOutputStream.BLOCKSIZE blockSize) throws IOException {
         ByteArrayOutputStream frame = new ByteArrayOutputStream();
-        try (OutputStream out = new LZ4FrameOutputStream(frame, blockSize, records.length,
-                FLG.Bits.BLOCK_INDEPENDENCE, FLG.Bits.BLOCK_CHECKSUM, FLG.Bits.CONTENT_SIZE, FLG.Bits.CONTENT_CHECKSUM)) {
+        try (OutputStream out = new LZ4FrameOutputStream(
+                frame,
+                blockSize,
+                records.length,
+                FLG.Bits.BLOCK_INDEPENDENCE,
+                FLG.Bits.BLOCK_CHECKSUM,
+                FLG.Bits.CONTENT_SIZE,
+                FLG.Bits.CONTENT_CHECKSUM)) {
             out.write(records);
         }
-        assertThat(decode(withPayload(plain, "lz4", frame.toByteArray())).rows()).isEqualTo(rows);
+        assertThat(decode(withPayload(plain, "lz4", frame.toByteArray())).rows())
+                .isEqualTo(rows);
     }
 
     @Test
     void readsSeveralZstdFramesThatStateTheirSize() {
-        byte[] frames = Batches.join(Zstd.compress(Arrays.copyOf(records, 999)), Zstd.compress(Arrays.copyOfRange(records, 999, records.length)));
+        byte[] frames = Batches.join(
+                Zstd.compress(Arrays.copyOf(records, 999)),
+                Zstd.compress(Arrays.copyOfRange(records, 999, records.length)));
         assertThat(decode(withPayload(plain, "zstd", frames)).rows()).isEqualTo(rows);
     }
 
@@ -83,7 +98,8 @@ class CodecTest {
     @ParameterizedTest
     @ValueSource(strings = {"gzip", "snappy", "lz4", "zstd"})
     void refusesABatchAboveTheLimitWithoutMakingRoomForIt(String codec) {
-        byte[] payload = Batches.payload(batch(codec, List.of(new Row(0, 0, null, ByteBuffer.allocate(17 * MIB), List.of()))));
+        byte[] payload =
+                Batches.payload(batch(codec, List.of(new Row(0, 0, null, ByteBuffer.allocate(17 * MIB), List.of()))));
         Decompressor decompressor = new Decompressor(16 * MIB);
         long allocated = Batches.allocatedBy(() -> assertThatThrownBy(() -> decompressor.inflate(
                         Batches.CODECS.indexOf(codec), ByteBuffer.wrap(payload), 0, payload.length, new RecordBlock()))
@@ -96,7 +112,8 @@ class CodecTest {
     void theLimitIsTheDocumentedOne() {
         byte[][] frames = new byte[257][];
         Arrays.fill(frames, Zstd.compress(new byte[MIB]));
-        assertThat(decode(withPayload(plain, "zstd", Batches.join(frames))).failure()).hasMessageContaining("limit of 256 MiB");
+        assertThat(decode(withPayload(plain, "zstd", Batches.join(frames))).failure())
+                .hasMessageContaining("limit of 256 MiB");
     }
 
     /** It does not compress, so LZ4 stores it raw. */

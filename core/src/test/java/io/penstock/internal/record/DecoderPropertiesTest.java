@@ -28,7 +28,9 @@ import org.apache.kafka.common.header.internals.RecordHeader;
 /** One decoder and one block serve all tries of a property, so that what a try leaves behind would show in the next. */
 class DecoderPropertiesTest {
 
-    private static final int[] EXTREMES = {0, -1, 1, 0x7f, 0x80, Integer.MAX_VALUE, Integer.MIN_VALUE, 0xffffff7f, 0x0fffffff};
+    private static final int[] EXTREMES = {
+        0, -1, 1, 0x7f, 0x80, Integer.MAX_VALUE, Integer.MIN_VALUE, 0xffffff7f, 0x0fffffff
+    };
     private static final long ALLOCATION_LIMIT = 16L << 20;
 
     private final BatchDecoder decoder = new BatchDecoder();
@@ -49,11 +51,14 @@ class DecoderPropertiesTest {
         Random random = new Random(seed);
         List<Row> rows = randomRows(random, 1 + random.nextInt(150), 40_000);
         long last = rows.get(rows.size() - 1).offset();
-        long from = random.nextBoolean() ? 0 : rows.get(random.nextInt(rows.size())).offset();
+        long from =
+                random.nextBoolean() ? 0 : rows.get(random.nextInt(rows.size())).offset();
 
         Outcome outcome = decode(inBatches(random, rows), from);
 
-        assertThat(outcome).isEqualTo(new Outcome(rows.stream().filter(row -> row.offset() >= from).toList(), new Position(last + 1, 0), null));
+        assertThat(outcome)
+                .isEqualTo(new Outcome(
+                        rows.stream().filter(row -> row.offset() >= from).toList(), new Position(last + 1, 0), null));
     }
 
     @Property(tries = 5_000, seed = "2", shrinking = ShrinkingMode.OFF)
@@ -67,7 +72,10 @@ class DecoderPropertiesTest {
 
         // No checksum covers a base offset, so a changed one shows only where it collides with its neighbour.
         assertThat(outcome.rows().stream().map(Row::withoutOffset).toList())
-                .isEqualTo(rows.stream().limit(outcome.rows().size()).map(Row::withoutOffset).toList());
+                .isEqualTo(rows.stream()
+                        .limit(outcome.rows().size())
+                        .map(Row::withoutOffset)
+                        .toList());
         assertThat(outcome.offsets()).isSorted().doesNotHaveDuplicates();
         if (outcome.failure() == null) {
             assertThat(outcome.rows()).isEqualTo(Batches.readWithKafka(damaged));
@@ -82,7 +90,8 @@ class DecoderPropertiesTest {
         String codec = Batches.CODECS.get(random.nextInt(Batches.CODECS.size()));
         byte[] valid = Batches.batch(codec, randomRows(random, 1 + random.nextInt(6), 300));
         byte[] mutated = mutate(random, valid, BatchLayout.ATTRIBUTES_OFFSET);
-        byte[] batch = Batches.edit(Arrays.copyOf(mutated, Math.max(mutated.length, BatchLayout.HEADER_SIZE)), bytes -> {});
+        byte[] batch =
+                Batches.edit(Arrays.copyOf(mutated, Math.max(mutated.length, BatchLayout.HEADER_SIZE)), bytes -> {});
 
         Outcome outcome = decode(batch, 0);
 
@@ -101,7 +110,8 @@ class DecoderPropertiesTest {
     private Outcome decode(byte[] log, long from) {
         PartitionFeed feed = Batches.feed(log, from);
         AtomicReference<Outcome> outcome = new AtomicReference<>();
-        assertThat(Batches.allocatedBy(() -> outcome.set(Batches.decode(decoder, feed, block)))).isLessThan(ALLOCATION_LIMIT);
+        assertThat(Batches.allocatedBy(() -> outcome.set(Batches.decode(decoder, feed, block))))
+                .isLessThan(ALLOCATION_LIMIT);
         return outcome.get();
     }
 
@@ -112,10 +122,16 @@ class DecoderPropertiesTest {
             switch (random.nextInt(6)) {
                 case 0 -> bytes[at] ^= (byte) (1 << random.nextInt(8));
                 case 1 -> bytes[at] = (byte) random.nextInt();
-                case 2 -> ByteBuffer.wrap(bytes).putInt(Math.min(at, bytes.length - Integer.BYTES), EXTREMES[random.nextInt(EXTREMES.length)]);
+                case 2 ->
+                    ByteBuffer.wrap(bytes)
+                            .putInt(
+                                    Math.min(at, bytes.length - Integer.BYTES),
+                                    EXTREMES[random.nextInt(EXTREMES.length)]);
                 case 3 -> bytes = Arrays.copyOf(bytes, Math.max(1, at));
-                case 4 -> bytes = Batches.join(Arrays.copyOf(bytes, at), Arrays.copyOfRange(bytes, at + 1, bytes.length));
-                default -> bytes = Batches.join(Arrays.copyOf(bytes, at + 1), Arrays.copyOfRange(bytes, at, bytes.length));
+                case 4 ->
+                    bytes = Batches.join(Arrays.copyOf(bytes, at), Arrays.copyOfRange(bytes, at + 1, bytes.length));
+                default ->
+                    bytes = Batches.join(Arrays.copyOf(bytes, at + 1), Arrays.copyOfRange(bytes, at, bytes.length));
             }
         }
         return bytes;
@@ -125,7 +141,8 @@ class DecoderPropertiesTest {
         List<byte[]> batches = new ArrayList<>();
         for (int from = 0; from < rows.size(); ) {
             int to = from + 1 + random.nextInt(random.nextBoolean() ? rows.size() - from : 1);
-            batches.add(Batches.batch(Batches.CODECS.get(random.nextInt(Batches.CODECS.size())), rows.subList(from, to)));
+            batches.add(
+                    Batches.batch(Batches.CODECS.get(random.nextInt(Batches.CODECS.size())), rows.subList(from, to)));
             from = to;
         }
         return Batches.join(batches.toArray(byte[][]::new));
@@ -137,11 +154,17 @@ class DecoderPropertiesTest {
         for (int i = 0; i < count; i++) {
             offset += random.nextInt(4) == 0 ? 1 + random.nextInt(20_000) : 1;
             List<Header> headers = IntStream.range(0, Math.max(0, random.nextInt(6) - 2))
-                    .<Header>mapToObj(n -> new RecordHeader(List.of("", "id", "größe").get(random.nextInt(3)), randomBytes(random, 20)))
+                    .<Header>mapToObj(n -> new RecordHeader(
+                            List.of("", "id", "größe").get(random.nextInt(3)), randomBytes(random, 20)))
                     .toList();
-            long timestamp = random.nextInt(8) == 0 ? random.nextLong(1L << 50) : 1_700_000_000_000L + random.nextInt(100);
-            rows.add(new Row(offset, timestamp, Batches.wrap(randomBytes(random, 80)),
-                    Batches.wrap(randomBytes(random, random.nextInt(8) == 0 ? maxBytes : 100)), headers));
+            long timestamp =
+                    random.nextInt(8) == 0 ? random.nextLong(1L << 50) : 1_700_000_000_000L + random.nextInt(100);
+            rows.add(new Row(
+                    offset,
+                    timestamp,
+                    Batches.wrap(randomBytes(random, 80)),
+                    Batches.wrap(randomBytes(random, random.nextInt(8) == 0 ? maxBytes : 100)),
+                    headers));
         }
         return rows;
     }
