@@ -11,6 +11,7 @@ import io.penstock.internal.support.LoopClock;
 import io.penstock.internal.support.StepContext;
 import io.penstock.internal.support.Tally;
 import io.penstock.internal.wire.Api;
+import io.penstock.internal.wire.KafkaSeam;
 import io.penstock.internal.wire.Network;
 import io.penstock.internal.wire.Request;
 import io.penstock.internal.wire.Response;
@@ -241,12 +242,14 @@ final class BrokerFetches {
                         .brokers()
                         .add(new Node(endpoint.nodeId(), endpoint.host(), endpoint.port(), endpoint.rack())));
         long bytes = 0;
+        boolean first = true;
         for (FetchResponseData.FetchableTopicResponse topic : body.responses()) {
             for (FetchResponseData.PartitionData partition : topic.partitions()) {
                 FetchTarget target = targets.next();
                 if (target.state().isCurrent(target.token()) && target.state().isWanted()) {
-                    bytes += shared.answers().accept(target, partition, hold, bytes == 0);
+                    bytes += shared.answers().accept(target, partition, hold, first);
                 }
+                first = first && !KafkaSeam.recordBytes(partition).hasRemaining();
             }
         }
         shared.fetchedBytes().addAndGet(bytes);

@@ -25,7 +25,8 @@ final class FetchSession {
     }
 
     FetchRequestData next(Map<TopicPartition, FetchTarget> targets, boolean useTopicIds) {
-        if (useTopicIds != byTopicId) {
+        // Where topics go by name, forgetting a replaced topic would forget its successor too.
+        if (useTopicIds != byTopicId || hasReplacedTopic(targets)) {
             byTopicId = useTopicIds;
             epoch = 0;
         }
@@ -42,8 +43,7 @@ final class FetchSession {
         List<FetchRequestData.ForgottenTopic> forgotten = new ArrayList<>();
         FetchRequestData.ForgottenTopic run = null;
         for (FetchTarget old : before.values()) {
-            FetchTarget target = targets.get(old.partition());
-            if (target == null || (useTopicIds && !target.topicId().equals(old.topicId()))) {
+            if (!targets.containsKey(old.partition())) {
                 if (run == null
                         || !run.topic().equals(old.partition().topic())
                         || !run.topicId().equals(old.topicId())) {
@@ -60,6 +60,16 @@ final class FetchSession {
                 .setSessionEpoch(epoch)
                 .setTopics(topics(changed))
                 .setForgottenTopicsData(forgotten);
+    }
+
+    private boolean hasReplacedTopic(Map<TopicPartition, FetchTarget> targets) {
+        for (FetchTarget target : targets.values()) {
+            FetchTarget old = remembered.get(target.partition());
+            if (old != null && !old.topicId().equals(target.topicId())) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** The broker fills a response in this order, so those that have waited longest go first. A topic may repeat. */

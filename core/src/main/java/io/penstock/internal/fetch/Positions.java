@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
@@ -64,6 +65,7 @@ public final class Positions {
         this.resets = resets;
         this.committed = committed;
         this.onEndMoved = onEndMoved;
+        this.refreshEndsAt = context.clock().now() + END_REFRESH_MS;
     }
 
     public void step() {
@@ -84,7 +86,10 @@ public final class Positions {
                 metadata.refresh();
             }
         }
-        if (!fresh.isEmpty()) {
+        // An id from before the topic was created anew would later void the new topic's committed offset.
+        Stream<String> topics = fresh.stream().map(state -> state.partition().topic());
+        if (!fresh.isEmpty()
+                && metadata.idCheck().confirms(metadata.view().brokers().any(), topics)) {
             loadCommitted(fresh);
         }
         if (context.dispatching() && context.clock().reached(refreshEndsAt)) {
@@ -195,7 +200,8 @@ public final class Positions {
         endLookups.clear();
         for (OwnedPartition state : subscriptions.owned()) {
             PartitionFeed feed = state.feed();
-            if (feed != null && (feed.isPaused() || now - state.answeredAt() >= END_REFRESH_MS)) {
+            if (feed != null
+                    && (feed.isPaused() || feed.endOffset() < 0 || now - state.answeredAt() >= END_REFRESH_MS)) {
                 var lookup = offsets.find(state.partition(), SubscriptionState.LATEST);
                 endLookups.add(lookup);
                 lookup.thenAccept(end -> {

@@ -18,9 +18,13 @@ import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.message.JoinGroupRequestData;
 import org.apache.kafka.common.message.JoinGroupResponseData;
 import org.apache.kafka.common.message.SyncGroupRequestData;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The configured assignors of a classic member, and the leader's work with them. Owned by the engine thread. */
 final class Assignors {
+
+    private static final Logger LOG = LoggerFactory.getLogger(Assignors.class);
 
     private final List<ConsumerPartitionAssignor> assignors;
     private final boolean cooperative;
@@ -72,12 +76,24 @@ final class Assignors {
     static Map<String, ConsumerPartitionAssignor.Subscription> subscriptions(JoinGroupResponseData join) {
         Map<String, ConsumerPartitionAssignor.Subscription> members = new HashMap<>();
         for (JoinGroupResponseData.JoinGroupResponseMember member : join.members()) {
-            ConsumerPartitionAssignor.Subscription subscription =
-                    ConsumerProtocolCodec.readSubscription(member.metadata());
+            ConsumerPartitionAssignor.Subscription subscription = read(member);
             subscription.setGroupInstanceId(Optional.ofNullable(member.groupInstanceId()));
             members.put(member.memberId(), subscription);
         }
         return members;
+    }
+
+    /** One member's nonsense must not keep the others from their partitions. */
+    private static ConsumerPartitionAssignor.Subscription read(JoinGroupResponseData.JoinGroupResponseMember member) {
+        try {
+            return ConsumerProtocolCodec.readSubscription(member.metadata());
+        } catch (RuntimeException e) {
+            LOG.warn(
+                    "The subscription of member {} cannot be read, so it gets no partitions: {}",
+                    member.memberId(),
+                    e.toString());
+            return new ConsumerPartitionAssignor.Subscription(List.of());
+        }
     }
 
     List<SyncGroupRequestData.SyncGroupRequestAssignment> assign(JoinGroupResponseData join, Cluster cluster) {

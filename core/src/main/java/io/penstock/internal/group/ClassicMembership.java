@@ -44,6 +44,7 @@ final class ClassicMembership extends Membership {
     private static final int FIRST_BATCHED_LEAVE_VERSION = 3;
     private static final int FIRST_STATIC_JOIN_VERSION = 5;
     private static final int MAX_REASON_LENGTH = 255;
+    private static final long ASSIGNOR_RETRY_MS = 1_000;
 
     private final Assignors assignors;
     private final GroupTopics groupTopics;
@@ -120,7 +121,11 @@ final class ClassicMembership extends Membership {
                 }
             }
             case STABLE -> stay(route);
-            case JOINING, SYNCING -> {}
+            case JOINING, SYNCING -> {
+                if (route != null && worksWhileHeld() && clock.reached(heartbeatAt)) {
+                    heartbeatWhileHeld(route);
+                }
+            }
         }
     }
 
@@ -169,6 +174,7 @@ final class ClassicMembership extends Membership {
         body.protocols().addAll(assignors.offer(joinedTopics, subscriptions.assignment(), ownedInGeneration));
         rejoinReason = null;
         state = State.JOINING;
+        heartbeatAt = clock.now() + heartbeatIntervalMs;
         send(
                 route,
                 identity().instanceId() == null ? Api.JOIN_GROUP : Api.JOIN_GROUP.from(FIRST_STATIC_JOIN_VERSION),
@@ -202,7 +208,18 @@ final class ClassicMembership extends Membership {
     private void assignAndSync(Route route) {
         JoinGroupResponseData join = requireNonNull(joined);
         Cluster cluster = groupTopics.snapshot();
-        sync(route, join.skipAssignment() ? List.of() : assignors.assign(join, cluster));
+        try {
+            sync(route, join.skipAssignment() ? List.of() : assignors.assign(join, cluster));
+        } catch (RuntimeException e) {
+            onAssignorFailure(e);
+        }
+    }
+
+    private void onAssignorFailure(RuntimeException cause) {
+        state = State.BETWEEN;
+        parts.rebalances().failed();
+        backoff.holdFor(ASSIGNOR_RETRY_MS);
+        refuse(new KafkaException("No assignment could be made or read in group " + coordinator.groupId(), cause));
     }
 
     private void sync(Route route, List<SyncGroupRequestData.SyncGroupRequestAssignment> assignments) {
@@ -231,8 +248,14 @@ final class ClassicMembership extends Membership {
         if (!isParticipating()) {
             return;
         }
-        ConsumerPartitionAssignor.Assignment assignment = ConsumerProtocolCodec.readAssignment(response.assignment());
-        assignors.named(requireNonNull(joined).protocolName()).onAssignment(assignment, describe());
+        ConsumerPartitionAssignor.Assignment assignment;
+        try {
+            assignment = ConsumerProtocolCodec.readAssignment(response.assignment());
+            assignors.named(requireNonNull(joined).protocolName()).onAssignment(assignment, describe());
+        } catch (RuntimeException e) {
+            onAssignorFailure(e);
+            return;
+        }
         Set<TopicPartition> partitions = new HashSet<>(assignment.partitions());
         if (partitions.removeIf(partition -> !subscriptions.topics().contains(partition.topic()))) {
             requestRebalance("the assignment is outside the subscription");
@@ -273,14 +296,37 @@ final class ClassicMembership extends Membership {
         return true;
     }
 
+    private HeartbeatRequestData heartbeatRequest() {
+        return new HeartbeatRequestData()
+                .setGroupId(coordinator.groupId())
+                .setMemberId(identity().memberId())
+                .setGenerationId(identity().generation())
+                .setGroupInstanceId(identity().instanceId());
+    }
+
+    /** A join that the coordinator keeps looks just like one that never arrived; only this tells them apart. */
+    private void heartbeatWhileHeld(Route route) {
+        long sentAt = clock.now();
+        heartbeatAt = sentAt + heartbeatIntervalMs;
+        clock.wakeAt(heartbeatAt);
+        send(
+                Coordinator.beside(route),
+                Api.HEARTBEAT,
+                0,
+                heartbeatRequest(),
+                response -> {
+                    switch (Errors.forCode(response.errorCode())) {
+                        case NONE, REBALANCE_IN_PROGRESS, ILLEGAL_GENERATION -> contact(sentAt);
+                        default -> {}
+                    }
+                },
+                failure -> {});
+    }
+
     private void heartbeat(Route route) {
         Identity sentAs = identity();
         long sentAt = clock.now();
-        HeartbeatRequestData body = new HeartbeatRequestData()
-                .setGroupId(coordinator.groupId())
-                .setMemberId(sentAs.memberId())
-                .setGenerationId(sentAs.generation())
-                .setGroupInstanceId(sentAs.instanceId());
+        HeartbeatRequestData body = heartbeatRequest();
         heartbeatInFlight = true;
         send(
                 route,

@@ -75,13 +75,12 @@ public final class Commit {
                         || (entry.feed() != null && !entry.feed().isOpen()));
         Map.copyOf(open).forEach((partition, entry) -> {
             Uuid current = view.topicId(partition.topic());
-            if (!current.equals(Uuid.ZERO_UUID)
-                    && !entry.topicId().equals(Uuid.ZERO_UUID)
-                    && !current.equals(entry.topicId())) {
+            boolean replaced = !current.equals(Uuid.ZERO_UUID) && !current.equals(entry.topicId());
+            if (!entry.topicId().equals(Uuid.ZERO_UUID) && (replaced || view.isAbsent(partition.topic()))) {
                 fail(
                         partition,
-                        new UnknownTopicIdException("The offset for " + partition
-                                + " was not committed: its topic was deleted and created again"));
+                        new UnknownTopicIdException(
+                                "The offset for " + partition + " was not committed: its topic was deleted"));
             }
         });
     }

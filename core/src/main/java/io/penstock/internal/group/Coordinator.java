@@ -11,9 +11,9 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.DisconnectException;
 import org.apache.kafka.common.errors.GroupAuthorizationException;
 import org.apache.kafka.common.errors.RetriableException;
-import org.apache.kafka.common.errors.UnsupportedVersionException;
 import org.apache.kafka.common.message.FindCoordinatorRequestData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData;
 import org.apache.kafka.common.protocol.ApiMessage;
@@ -75,12 +75,17 @@ final class Coordinator {
             Consumer<R> onResponse,
             Consumer<KafkaException> onFailure) {
         network.send(to, new Request<>(api, body, holdMs, response -> onResponse.accept(response.body()), failure -> {
-            if (to == route && !(failure instanceof UnsupportedVersionException)) {
+            if (to == route && failure instanceof DisconnectException) {
                 metadata.view().brokers().failed(to);
                 rediscover();
             }
             onFailure.accept(failure);
         }));
+    }
+
+    /** A second connection to the coordinator, for use while it keeps a request on the first. */
+    static Route beside(Route route) {
+        return new Route(route.host(), route.port(), Route.Lane.CONTROL);
     }
 
     /** Reacts to the errors that every group request may get, and says whether this was one. The request is retried. */

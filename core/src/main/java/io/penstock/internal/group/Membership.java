@@ -109,7 +109,9 @@ abstract sealed class Membership permits ClassicMembership, EpochMembership {
         if (!isParticipating()) {
             return;
         }
-        if (phase() != Standing.OUTSIDE && !isHeldByCoordinator() && clock.reached(lastContact + sessionTimeoutMs)) {
+        if (phase() != Standing.OUTSIDE
+                && (!isHeldByCoordinator() || worksWhileHeld())
+                && clock.reached(lastContact + sessionTimeoutMs)) {
             lastContact = clock.now();
             coordinator.rediscover();
             if (context.dispatching()) {
@@ -117,6 +119,11 @@ abstract sealed class Membership permits ClassicMembership, EpochMembership {
             }
         }
         participate();
+    }
+
+    /** Whether records go on being handled during a join, so that being cut off must be noticed even then. */
+    final boolean worksWhileHeld() {
+        return context.dispatching() && !subscriptions.owned().isEmpty();
     }
 
     final boolean isParticipating() {

@@ -27,18 +27,20 @@ public final class ClusterView {
 
     private final Brokers brokers;
     private final LoopClock clock;
-    private final Set<Uuid> retiredIds = new HashSet<>();
+    private final TopicHistory history;
     private final Map<String, Long> staleSince = new HashMap<>();
-    private final Map<String, Integer> firstPartitionCounts = new HashMap<>();
+
     private Map<String, Topic> topics = Map.of();
     private Map<String, KafkaException> refusals = Map.of();
     private Set<String> absent = Set.of();
     private volatile @Nullable String clusterId;
     private int version;
+    private boolean holdsAllTopics;
 
     public ClusterView(Brokers brokers, LoopClock clock) {
         this.brokers = brokers;
         this.clock = clock;
+        this.history = new TopicHistory(clock);
     }
 
     public Brokers brokers() {
@@ -79,7 +81,7 @@ public final class ClusterView {
 
     /** Whether the partition came into being after this consumer first looked at its topic. */
     public boolean isNew(TopicPartition partition) {
-        return partition.partition() >= firstPartitionCounts.getOrDefault(partition.topic(), Integer.MAX_VALUE);
+        return history.isNew(partition);
     }
 
     public @Nullable Leader leader(TopicPartition partition) {
@@ -109,7 +111,7 @@ public final class ClusterView {
     }
 
     /** Replaces the view with an answer, and says whether parts of that answer were stale or unusable. */
-    boolean update(MetadataResponseData response, int responseVersion) {
+    boolean update(MetadataResponseData response, int responseVersion, boolean allTopics) {
         if (clusterId != null && response.clusterId() != null && !clusterId.equals(response.clusterId())) {
             throw new KafkaException("The brokers now belong to cluster " + response.clusterId() + ", not " + clusterId
                     + ". Its offsets mean something else, so this consumer stops");
@@ -129,12 +131,15 @@ public final class ClusterView {
                 refusals.put(name, refusal);
             } else if (error == Errors.UNKNOWN_TOPIC_OR_PARTITION) {
                 absent.add(name);
-                firstPartitionCounts.put(name, 0);
-            } else if (error == Errors.NONE && !retiredIds.contains(answer.topicId())) {
+            } else if (error == Errors.NONE && !history.isRetired(answer.topicId())) {
                 Topic topic = Topic.of(answer, responseVersion);
-                incomplete |= known != null && keepNewer(known, topic);
+                if (known == null && holdsAllTopics) {
+                    history.sawAbsent(name);
+                }
+                boolean replaced = history.saw(topic);
+                incomplete |= known != null && !replaced && keepNewer(known, topic);
                 described.put(name, topic);
-                firstPartitionCounts.putIfAbsent(name, topic.partitions().size());
+
             } else {
                 incomplete = true;
                 if (known != null) {
@@ -142,8 +147,15 @@ public final class ClusterView {
                 }
             }
         }
+        if (allTopics) {
+            topics.keySet().stream()
+                    .filter(name -> !described.containsKey(name))
+                    .forEach(absent::add);
+        }
+        holdsAllTopics = allTopics;
         topics = described;
-        firstPartitionCounts.keySet().removeIf(name -> !topics.containsKey(name) && !absent.contains(name));
+        absent.forEach(history::sawAbsent);
+        history.keepOnly(name -> topics.containsKey(name) || absent.contains(name));
         version++;
         return incomplete;
     }
@@ -151,11 +163,7 @@ public final class ClusterView {
     /** Carries over what the known description has that is newer than the fresh one; true if there was any. */
     private boolean keepNewer(Topic known, Topic fresh) {
         boolean identified = !known.id().equals(Uuid.ZERO_UUID) && !fresh.id().equals(Uuid.ZERO_UUID);
-        if (identified && !known.id().equals(fresh.id())) {
-            retiredIds.add(known.id());
-            firstPartitionCounts.put(known.name(), 0);
-            return false;
-        }
+
         Map<Integer, Leader> newer = new HashMap<>();
         known.partitions().forEach((index, leader) -> {
             Leader told = fresh.partitions().get(index);

@@ -141,7 +141,11 @@ public final class MetadataUpdater {
         network.send(
                 route,
                 new Request<>(
-                        Api.METADATA, version -> body, 0, response -> onResponse(route, number, response), failure -> {
+                        Api.METADATA,
+                        version -> body,
+                        0,
+                        response -> onResponse(route, number, body.topics() == null, response),
+                        failure -> {
                             if (failure instanceof UnsupportedVersionException) {
                                 context.problems().raise(SUBJECT, failure);
                             }
@@ -161,7 +165,7 @@ public final class MetadataUpdater {
                                         .toList());
     }
 
-    private void onResponse(Route route, int number, Response<MetadataResponseData> response) {
+    private void onResponse(Route route, int number, boolean allTopics, Response<MetadataResponseData> response) {
         Errors error = Errors.forCode(response.body().errorCode());
         if (error == Errors.REBOOTSTRAP_REQUIRED) {
             rebootstrap();
@@ -175,7 +179,8 @@ public final class MetadataUpdater {
             answeredAt = clock.now();
             tryingSince = LoopClock.NEVER;
             context.problems().clear(SUBJECT);
-            if (view.update(response.body(), response.version())) {
+            wanted.values().forEach(names -> names.forEach(idCheck::seen));
+            if (view.update(response.body(), response.version(), allTopics)) {
                 retryElsewhere(route);
             }
             // A missing topic may be created at any moment, and access to a refused one granted.

@@ -77,6 +77,7 @@ public final class TopicIdCheck {
                 },
                 failure -> {
                     // The request itself is let through, to fail in the same way and start its own recovery.
+                    metadata.view().brokers().failed(route);
                     done.run();
                 });
         return false;

@@ -225,7 +225,10 @@ public final class SubscriptionState {
             return;
         }
         state.identify(id);
-        if (!before.equals(Uuid.ZERO_UUID)) {
+        if (state.feed() == null && state.reset() == null) {
+            // It has no position yet; a committed offset that is on its way may be the old topic's.
+            state.reposition(null, null);
+        } else if (!before.equals(Uuid.ZERO_UUID)) {
             LOG.warn(
                     "[{}] Topic {} was deleted and created again; {} starts at the beginning of the new one",
                     context.clientId(),

@@ -18,7 +18,6 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.DisconnectException;
-import org.apache.kafka.common.errors.UnsupportedVersionException;
 import org.apache.kafka.common.message.ApiMessageType;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
@@ -203,9 +202,11 @@ final class Connection {
         Request<?> request = queue.remove();
         try {
             write(request, requireNonNull(versions).choose(request.api()));
-        } catch (UnsupportedVersionException e) {
+        } catch (RuntimeException e) {
+            // The broker is too old for it, or a field is too long to write.
             clock.again();
-            request.onFailure().accept(e);
+            request.onFailure()
+                    .accept(e instanceof KafkaException kafka ? kafka : new KafkaException(e.getMessage(), e));
         }
     }
 
@@ -220,10 +221,10 @@ final class Connection {
     }
 
     void onReceive(ByteBuffer buffer) {
-        if (inFlight == null) {
-            fail("it sent an answer that nobody asked for");
-        } else {
+        if (inFlight != null) {
             complete(inFlight, buffer);
+        } else if (state != State.CLOSED) {
+            fail("it sent an answer that nobody asked for");
         }
     }
 

@@ -9,6 +9,7 @@ import io.penstock.internal.subscription.Position;
 import io.penstock.internal.subscription.Subscription;
 import io.penstock.internal.wire.Api;
 import java.nio.ByteBuffer;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -17,10 +18,12 @@ import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.RangeAssignor;
 import org.apache.kafka.clients.consumer.internals.ConsumerProtocol;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.HeartbeatResponseData;
 import org.apache.kafka.common.message.JoinGroupRequestData;
 import org.apache.kafka.common.message.JoinGroupResponseData;
 import org.apache.kafka.common.message.OffsetCommitRequestData;
+import org.apache.kafka.common.message.SyncGroupRequestData;
 import org.apache.kafka.common.message.SyncGroupResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.utils.Utils;
@@ -204,5 +207,90 @@ class ClassicGroupStepsTest {
 
         assertThat(engine.feeds.get(P0).hasData()).isFalse();
         assertThat(engine.events).endsWith("revoking [0, 1]");
+    }
+
+    @Test
+    void aMemberThatIsCutOffDuringAJoinFindsOut() {
+        joinAndPosition(new CooperativeStickyAssignor());
+        heartbeatAnswers(Errors.REBALANCE_IN_PROGRESS);
+
+        engine.pass(45_000);
+
+        assertThat(engine.events).endsWith("lost [0, 1]");
+    }
+
+    @Test
+    void aCoordinatorThatMovesDuringALongJoinCostsNothing() {
+        joinAndPosition(new CooperativeStickyAssignor());
+        for (int i = 0; i < 30; i++) {
+            heartbeatAnswers(Errors.REBALANCE_IN_PROGRESS);
+        }
+
+        engine.answer(Api.JOIN_GROUP, new JoinGroupResponseData().setErrorCode(Errors.NOT_COORDINATOR.code()));
+
+        assertThat(engine.events).containsExactly("assigned [0, 1]");
+    }
+
+    @Test
+    void anOffsetOfADeletedTopicIsNotSent() {
+        joinAndPosition(new CooperativeStickyAssignor());
+        engine.absent = true;
+        engine.refreshMetadata();
+
+        assertThat(engine.commit(engine.feeds.get(P0), 100)).isCompletedExceptionally();
+        assertThat(engine.network.pending(Api.OFFSET_COMMIT)).isEmpty();
+    }
+
+    @Test
+    void theLeaderAssignsAlthoughOneMembersSubscriptionIsNonsense() {
+        engine = new ScriptedEngine(Map.of("group.id", "g")).subscribe(Subscription.topics(List.of(TOPIC)));
+        byte[] mine = engine.network
+                .pending(Api.JOIN_GROUP)
+                .get(0)
+                .body(JoinGroupRequestData.class)
+                .protocols()
+                .find("range")
+                .metadata();
+
+        engine.answer(
+                Api.JOIN_GROUP,
+                new JoinGroupResponseData()
+                        .setMemberId("me")
+                        .setLeader("me")
+                        .setProtocolName("range")
+                        .setMembers(List.of(
+                                new JoinGroupResponseData.JoinGroupResponseMember()
+                                        .setMemberId("me")
+                                        .setMetadata(mine),
+                                new JoinGroupResponseData.JoinGroupResponseMember()
+                                        .setMemberId("odd")
+                                        .setMetadata(new byte[] {0, 1, 7}))));
+
+        Map<String, List<TopicPartition>> assigned = new HashMap<>();
+        engine.network
+                .take(Api.SYNC_GROUP)
+                .body(SyncGroupRequestData.class)
+                .assignments()
+                .forEach(each -> assigned.put(
+                        each.memberId(),
+                        ConsumerProtocol.deserializeAssignment(ByteBuffer.wrap(each.assignment()))
+                                .partitions()));
+        assertThat(assigned).isEqualTo(Map.of("me", List.of(P0, P1), "odd", List.of()));
+    }
+
+    @Test
+    void aTopicRecreatedWhileNoneOfItWasOwnedKeepsItsCommittedOffset() {
+        protocol = "range";
+        engine = new ScriptedEngine(Map.of("group.id", "g")).subscribe(Subscription.topics(List.of(TOPIC)));
+        completeJoin();
+        engine.topicId = Uuid.randomUuid();
+        heartbeatAnswers(Errors.REBALANCE_IN_PROGRESS);
+        completeJoin(P0);
+
+        engine.answerCommitted(500, Errors.NONE, P0);
+        engine.refreshMetadata();
+
+        assertThat(engine.feeds.get(P0).isOpen()).isTrue();
+        assertThat(engine.feeds.get(P0).start().position().offset()).isEqualTo(500);
     }
 }

@@ -86,6 +86,10 @@ class EngineLoopTest {
         engine.commitFeeds(Map.of(feeds.get(partition), new OffsetAndMetadata(40, "note")), PATIENCE)
                 .get();
 
+        assertThatThrownBy(() -> engine.commit(
+                                Map.of(partition, new OffsetAndMetadata(1, "x".repeat(40_000))), PATIENCE, true)
+                        .get())
+                .hasMessageContaining("too long");
         assertThat(engine.committed(Set.of(partition), PATIENCE).get())
                 .containsEntry(partition, new OffsetAndMetadata(40, "note"));
         assertThat(engine.listOffsets(Map.of(partition, Engine.LATEST), PATIENCE)

@@ -176,4 +176,31 @@ class FetchStepsTest {
         assertThat(engine.feeds.get(P0).start().origin()).isEqualTo(PartitionFeed.Origin.NEW_TOPIC);
         assertThat(engine.feeds.get(P0).topicId()).isEqualTo(newId);
     }
+
+    @Test
+    void aLaggingBrokerCannotBringBackATopicThatWasSeenDeletedAndReplaced() {
+        Uuid oldId = engine.topicId;
+        Uuid newId = Uuid.randomUuid();
+        engine.absent = true;
+        engine.refreshMetadata();
+        engine.absent = false;
+        engine.topicId = newId;
+        engine.refreshMetadata();
+        engine.topicId = oldId;
+        engine.refreshMetadata();
+
+        assertThat(engine.steps.metadata.view().topicId(P0.topic())).isEqualTo(newId);
+    }
+
+    @Test
+    void aRecreatedTopicStartsTheSessionAfresh() {
+        engine.answerFetch();
+        engine.topicId = Uuid.randomUuid();
+        engine.refreshMetadata();
+        engine.seek(P0, 0, Position.NO_EPOCH);
+        engine.answerFetch();
+
+        assertThat(nextFetch().sessionEpoch()).isZero();
+        assertThat(nextFetch().forgottenTopicsData()).isEmpty();
+    }
 }

@@ -59,6 +59,8 @@ final class ScriptedEngine implements PartitionListener {
     int leaderEpoch = 3;
     int partitions = 2;
     String clusterId = "cluster";
+    boolean absent;
+    boolean omitted;
 
     private final Queue<Runnable> mailbox = new ArrayDeque<>();
 
@@ -252,6 +254,13 @@ final class ScriptedEngine implements PartitionListener {
                             .setLeaderId(1)
                             .setLeaderEpoch(leaderEpoch)
                             .setReplicaNodes(List.of(1)));
+        }
+        if (omitted) {
+            return response;
+        }
+        if (absent) {
+            topic.setTopicId(Uuid.ZERO_UUID).setErrorCode(Errors.UNKNOWN_TOPIC_OR_PARTITION.code());
+            topic.partitions().clear();
         }
         response.topics().add(topic);
         return response;

@@ -70,6 +70,17 @@ class SubscribeTest {
     }
 
     @Test
+    void aTopicThatComesToMatchLaterIsReadWhole() {
+        ScriptedEngine engine = new ScriptedEngine(Map.of("group.id", "g"));
+        engine.omitted = true;
+        engine.subscribe(Subscription.matching(Pattern.compile("ord.*")));
+        engine.omitted = false;
+        engine.refreshMetadata();
+
+        assertThat(engine.steps.metadata.view().isNew(P0)).isTrue();
+    }
+
+    @Test
     void anotherClusterIsFatal() {
         ScriptedEngine engine = new ScriptedEngine(Map.of("group.id", "g")).subscribe(ORDERS);
         engine.clusterId = "other";
