@@ -101,6 +101,19 @@ class PollingTest {
     }
 
     @Test
+    void aRecordLargerThanEveryLimitStillArrives() {
+        TopicPartition partition = partitionOf(1);
+        String large = "x".repeat(900_000);
+        kafka.send(partition.topic(), null, large);
+        kafka.sendNumbers(partition, 2, 3);
+        try (var consumer =
+                client.open(settings("fetch.max.bytes", 1_000, PenstockConsumer.MAX_BUFFERED_BYTES_CONFIG, 64 << 10))) {
+            consumer.assign(List.of(partition));
+            assertThat(pollValues(consumer, 3)).containsExactly("0", large, "2");
+        }
+    }
+
+    @Test
     void findsTheLagOfAPartitionThatWasNeverFetched() {
         TopicPartition partition = partitionOf(10);
         try (var consumer = client.open(settings())) {

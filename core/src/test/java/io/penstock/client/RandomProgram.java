@@ -64,6 +64,8 @@ final class RandomProgram {
                 pick(List.of("read_committed", "read_uncommitted")),
                 "max.partition.fetch.bytes",
                 pick(List.of(700, 5_000, 1 << 20)),
+                PenstockConsumer.MAX_BUFFERED_BYTES_CONFIG,
+                pick(List.of(64 << 10, 64 << 20)),
                 "allow.auto.create.topics",
                 false,
                 "fetch.max.wait.ms",
@@ -75,6 +77,8 @@ final class RandomProgram {
             starts = consumer.beginningOffsets(log.partitions());
             ends = consumer.endOffsets(log.partitions());
             note("bounds", () -> sorted(starts) + " " + sorted(ends));
+            // Until it has found its coordinator, KafkaConsumer does not always wait for an asynchronous commit.
+            note("committed", () -> sorted(consumer.committed(Set.copyOf(log.partitions()))));
             call("poll too early", () -> consumer.poll(Duration.ZERO));
             takePartitions();
             for (int i = 0; i < STEPS; i++) {
