@@ -1,5 +1,7 @@
 package io.penstock.internal.dispatch;
 
+import io.penstock.internal.dispatch.session.ManagedListener;
+
 /** Creates listener runtimes. */
 public final class ListenerRuntimes {
 
@@ -7,6 +9,6 @@ public final class ListenerRuntimes {
 
     /** The runtime is stopped, and has no thread or connection yet. */
     public static ListenerRuntime create(DispatchSettings settings, RecordHandler handler, DispatchHooks hooks) {
-        throw new UnsupportedOperationException("The dispatchers are not built yet");
+        return new ManagedListener(settings, handler, hooks);
     }
 }

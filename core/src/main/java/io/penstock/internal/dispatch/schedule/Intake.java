@@ -1,0 +1,236 @@
+package io.penstock.internal.dispatch.schedule;
+
+import io.penstock.internal.dispatch.offsets.Marks;
+import io.penstock.internal.record.BadBatchException;
+import io.penstock.internal.record.BatchDecoder;
+import io.penstock.internal.subscription.PartitionFeed;
+import io.penstock.internal.subscription.Position;
+import io.penstock.listener.Ordering;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
+import java.util.function.ToLongFunction;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Brings one member's records in: picks a partition that needs some and has room, decodes a chunk, and admits it. The
+ * member's {@link Poller} thread drives it. Public methods take the scheduler's lock.
+ */
+public final class Intake {
+
+    /** Decoded records that the pool keeps in hand, enough to cover the poller's waking up. */
+    private static final int READ_AHEAD = 8192;
+
+    final Scheduler scheduler;
+    final Doorbell bell = new Doorbell();
+    final List<Claim> claims = new ArrayList<>();
+    final Budget budget;
+    final Runnable onProgress;
+
+    private final ListenerContext context;
+    private final BiFunction<TopicPartition, Position, CompletableFuture<Void>> seeks;
+    private final ToLongFunction<TopicPartition> endOffsets;
+    private final Map<String, Long> consumedByTopic = new HashMap<>();
+    private final boolean keyed;
+    private int turn;
+    private @Nullable Claim decoding;
+    private boolean starved;
+    private boolean resting;
+    private volatile boolean closed;
+    private volatile long lastRecordAt = System.nanoTime();
+
+    /**
+     * Joins the scheduler.
+     *
+     * @param onProgress hears, under the lock, that a claim has something to commit
+     * @param endOffsets where to stop reading
+     */
+    public Intake(
+            Scheduler scheduler,
+            long maxBytes,
+            Runnable onProgress,
+            BiFunction<TopicPartition, Position, CompletableFuture<Void>> seeks,
+            ToLongFunction<TopicPartition> endOffsets) {
+        this.scheduler = scheduler;
+        this.onProgress = onProgress;
+        this.seeks = seeks;
+        this.endOffsets = endOffsets;
+        context = scheduler.context;
+        budget = new Budget(maxBytes, claims, bell);
+        keyed = context.pooled && context.settings.ordering() == Ordering.KEY;
+        scheduler.locked(() -> scheduler.intakes.add(this));
+    }
+
+    /** The claim is held back until it is opened. */
+    public Claim claim(PartitionFeed feed, @Nullable Marks marks) {
+        return scheduler.read(() -> {
+            Claim claim = new Claim(this, feed, marks);
+            claims.add(claim);
+            return claim;
+        });
+    }
+
+    /** Some feed has new bytes. Needs no lock. */
+    public void wake() {
+        bell.ring();
+    }
+
+    public long bytes() {
+        return scheduler.read(budget::used);
+    }
+
+    public Map<String, Long> consumedByTopic() {
+        return scheduler.read(() -> Map.copyOf(consumedByTopic));
+    }
+
+    /** By {@link System#nanoTime}. */
+    public long lastRecordAt() {
+        return lastRecordAt;
+    }
+
+    void remove(Claim claim) {
+        claims.remove(claim);
+    }
+
+    void close() {
+        closed = true;
+        bell.ring();
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    CompletableFuture<Void> seek(TopicPartition partition, Position position) {
+        return seeks.apply(partition, position);
+    }
+
+    boolean isDecoding(Claim claim) {
+        return decoding == claim;
+    }
+
+    /** Whether a partition within its share was last refused because others hold the whole budget. */
+    boolean isStarved() {
+        return starved && budget.isExhausted();
+    }
+
+    boolean wantsMore(Claim claim) {
+        return needsRecords(claim, readAhead()) && claim.memory.hasRoom();
+    }
+
+    private boolean needsRecords(Claim claim, int wanted) {
+        return claim.backlog.fresh() < wanted
+                && claim.mayRun()
+                && claim.source.isReadable()
+                && !(claim.shed && claim.memory.bytes() > 0);
+    }
+
+    /** For each partition. */
+    private int readAhead() {
+        int call = context.batches ? context.settings.batchMaxSize() : 1;
+        if (!context.pooled) {
+            return call;
+        }
+        long all = Math.max(READ_AHEAD, 2L * call * context.controls.workers());
+        return (int) Math.min(Integer.MAX_VALUE, Math.max(call, all / Math.max(1, scheduler.runnableClaims())));
+    }
+
+    /** Wakes a resting poller once the claim has used half of what it had in hand. */
+    void nudge(Claim claim) {
+        if (resting
+                && (claim.feed().hasData() || claim.feed().isPaused())
+                && needsRecords(claim, readAhead() / 2 + 1)) {
+            if (claim.memory.hasRoom()) {
+                resting = false;
+                bell.ring();
+            } else {
+                budget.awaitRoom();
+            }
+        }
+    }
+
+    /** Decodes one chunk, without the lock. Returns false if no partition has both bytes and a use for them. */
+    boolean step(BatchDecoder decoder) {
+        Claim claim;
+        PartitionFeed feed;
+        Chunk chunk;
+        scheduler.lock();
+        try {
+            claim = pick();
+            decoding = claim;
+            resting = claim == null;
+            if (claim == null) {
+                return false;
+            }
+            feed = claim.feed();
+            chunk = budget.emptyChunk();
+        } finally {
+            scheduler.unlock();
+        }
+        try {
+            boolean read = decoder.read(feed, chunk.block);
+            chunk.prepare(claim, keyed);
+            scheduler.locked(() -> admit(claim, chunk, read));
+        } catch (BadBatchException e) {
+            scheduler.locked(() -> {
+                decoding = null;
+                claim.source.readBadly(e);
+            });
+        }
+        return true;
+    }
+
+    private @Nullable Claim pick() {
+        int wanted = readAhead();
+        starved = false;
+        for (int left = claims.size(); left > 0; left--) {
+            turn = turn + 1 >= claims.size() ? 0 : turn + 1;
+            Claim claim = claims.get(turn);
+            PartitionFeed feed = claim.feed();
+            claim.source.followJump();
+            if ((feed.hasData() || feed.isPaused()) && needsRecords(claim, wanted)) {
+                if (claim.memory.hasRoom()) {
+                    feed.setPaused(false);
+                    if (feed.hasData()) {
+                        return claim;
+                    }
+                } else {
+                    budget.awaitRoom();
+                    starved |= claim.memory.bytes() <= budget.share();
+                }
+            }
+        }
+        if (starved) {
+            scheduler.watch.start();
+        }
+        return null;
+    }
+
+    private void admit(Claim claim, Chunk chunk, boolean read) {
+        decoding = null;
+        if (!read || claim.retired) {
+            budget.recycle(chunk);
+            return;
+        }
+        claim.source.readWell();
+        chunk.register(claim.tracker, endOffsets.applyAsLong(claim.partition()));
+        if (chunk.size == 0) {
+            // Only markers, aborted or inherited records, which the commit must pass.
+            claim.changed();
+            budget.recycle(chunk);
+            return;
+        }
+        chunk.references = chunk.size + 1;
+        chunk.admittedAt = System.nanoTime();
+        lastRecordAt = chunk.admittedAt;
+        consumedByTopic.merge(claim.partition().topic(), (long) chunk.size, Long::sum);
+        claim.memory.hold(chunk);
+        claim.backlog.add(chunk);
+        claim.moving = true;
+        scheduler.admitted(claim);
+    }
+}

@@ -1,0 +1,42 @@
+package io.penstock.internal.dispatch.schedule;
+
+/** How long a listener's calls take lately, and so how many one thread should take at a time. */
+final class Pace {
+
+    private static final long RUN_NANOS = 100_000;
+    private static final int MAX_RUN = 1024;
+
+    /** No call that waits for anything is as short as this. */
+    private static final long BRIEF_NANOS = 3_000;
+
+    private static final long REMEMBERED_CALLS = 16_384;
+    private static final long REMEMBERED_NANOS = 1_000_000_000;
+
+    private long calls;
+    private long nanos;
+    private int runSize = 1;
+
+    void record(int moreCalls, long moreNanos) {
+        calls += moreCalls;
+        nanos += moreNanos;
+        while (calls > REMEMBERED_CALLS || nanos > REMEMBERED_NANOS) {
+            calls /= 2;
+            nanos /= 2;
+        }
+        runSize = (int) Math.max(1, Math.min(Math.min(calls, MAX_RUN), RUN_NANOS * calls / (nanos + 1)));
+    }
+
+    /** A call that returns unfinished ends its run, so taking more is wasted. */
+    void recordSuspension() {
+        record(0, Math.max(0, RUN_NANOS * calls - nanos));
+    }
+
+    int runSize() {
+        return runSize;
+    }
+
+    /** Whether calls only use the processor, so that more threads than processors would get in each other's way. */
+    boolean isBrief() {
+        return runSize >= RUN_NANOS / BRIEF_NANOS;
+    }
+}

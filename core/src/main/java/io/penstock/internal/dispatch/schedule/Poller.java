@@ -1,0 +1,86 @@
+package io.penstock.internal.dispatch.schedule;
+
+import io.penstock.internal.record.BatchDecoder;
+import java.util.concurrent.TimeUnit;
+
+/** A member's thread. For the pool it only decodes; in thread-per-consumer it also calls the listener. */
+public final class Poller implements Runnable {
+
+    /** Finishing one chunk before decoding the next keeps it in the processor's cache, but others must get a turn. */
+    private static final long TURN_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
+
+    private final Intake intake;
+    private final Scheduler scheduler;
+    private final ListenerContext context;
+    private final boolean checkCrcs;
+
+    public Poller(Intake intake, boolean checkCrcs) {
+        this.intake = intake;
+        this.checkCrcs = checkCrcs;
+        scheduler = intake.scheduler;
+        context = scheduler.context;
+    }
+
+    @Override
+    public void run() {
+        try (BatchDecoder decoder = new BatchDecoder(checkCrcs)) {
+            if (context.pooled) {
+                route(decoder);
+            } else {
+                consume(decoder);
+            }
+        } catch (RuntimeException | Error e) {
+            context.die(e);
+        }
+    }
+
+    private void route(BatchDecoder decoder) {
+        while (!intake.isClosed()) {
+            if (!intake.step(decoder)) {
+                intake.bell.sleep();
+            }
+        }
+    }
+
+    private void consume(BatchDecoder decoder) {
+        Runner runner = new Runner(scheduler);
+        scheduler.locked(() -> scheduler.runs.add(runner.run));
+        while (!intake.isClosed()) {
+            boolean decoded = intake.step(decoder);
+            long turnEnds = System.nanoTime() + TURN_NANOS;
+            boolean ran = false;
+            while (next(runner, decoded, turnEnds)) {
+                runner.execute();
+                ran = true;
+            }
+            if (!decoded && !ran) {
+                intake.bell.sleep();
+            }
+        }
+    }
+
+    private boolean next(Runner runner, boolean moreToDecode, long turnEnds) {
+        scheduler.lock();
+        try {
+            boolean first = !runner.run.active;
+            runner.settle();
+            long now = runner.now();
+            return (first || now - turnEnds < 0)
+                    && !(moreToDecode && context.batches && isShortOfABatch())
+                    && scheduler.fill(runner.run, now);
+        } finally {
+            scheduler.unlock();
+        }
+    }
+
+    private boolean isShortOfABatch() {
+        long missing = context.settings.batchMaxSize();
+        for (Claim claim : scheduler.rotation()) {
+            missing -= claim.backlog.fresh();
+            if (missing <= 0 || claim.backlog.hasOlderWork()) {
+                return false;
+            }
+        }
+        return true;
+    }
+}

@@ -1,0 +1,23 @@
+package io.penstock.internal.dispatch.schedule;
+
+import java.util.List;
+
+/** A call that has returned without being finished. Tasks whose trouble no longer points here have left it. */
+final class Suspension {
+
+    final List<Task> tasks;
+
+    /** Whether it counts against {@code workers}: a stage does, a missing acknowledgment does not. */
+    boolean takesWorker;
+
+    Suspension(List<Task> tasks, boolean takesWorker) {
+        this.tasks = tasks;
+        this.takesWorker = takesWorker;
+    }
+
+    List<Task> remaining() {
+        return tasks.stream()
+                .filter(task -> task.trouble != null && task.trouble.suspension == this)
+                .toList();
+    }
+}
