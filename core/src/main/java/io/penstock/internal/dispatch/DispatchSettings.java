@@ -274,9 +274,27 @@ public record DispatchSettings(
 
         public DispatchSettings build() {
             return new DispatchSettings(
-                    id, groupId, subscription, properties, dispatch, consumers, workers, ordering, maxBufferedBytes,
-                    commitInterval, stallTimeout, onFailure, retry, breaker, deadLetterTopic, batchMaxSize,
-                    batchMaxWait, rateLimit, workerThreads, shutdownWait, idleEventInterval);
+                    id,
+                    groupId,
+                    subscription,
+                    properties,
+                    dispatch,
+                    consumers,
+                    workers,
+                    ordering,
+                    maxBufferedBytes,
+                    commitInterval,
+                    stallTimeout,
+                    onFailure,
+                    retry,
+                    breaker,
+                    deadLetterTopic,
+                    batchMaxSize,
+                    batchMaxWait,
+                    rateLimit,
+                    workerThreads,
+                    shutdownWait,
+                    idleEventInterval);
         }
     }
 }

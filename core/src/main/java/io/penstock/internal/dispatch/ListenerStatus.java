@@ -93,7 +93,11 @@ public record ListenerStatus(
      * @param attempts those begun so far
      */
     public record Unfinished(
-            long offset, Duration age, Duration sinceFirstAttempt, int attempts, @Nullable ErrorSummary lastError) {}
+            long offset,
+            Duration age,
+            Duration sinceFirstAttempt,
+            int attempts,
+            @Nullable ErrorSummary lastError) {}
 
     /** An exception's class name, and its message cut to one short line. */
     public record ErrorSummary(String type, String message) {

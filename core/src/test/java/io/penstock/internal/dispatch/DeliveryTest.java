@@ -26,16 +26,24 @@ import org.junit.jupiter.params.provider.CsvSource;
 class DeliveryTest extends ListenerFixture {
 
     @ParameterizedTest
-    @CsvSource({"OWN_THREAD, 1048576", "OWN_THREAD, 3000", "POOL_BY_KEY, 1048576", "POOL_BY_KEY, 3000", "POOL_BY_PARTITION, 3000"})
+    @CsvSource({
+        "OWN_THREAD, 1048576",
+        "OWN_THREAD, 3000",
+        "POOL_BY_KEY, 1048576",
+        "POOL_BY_KEY, 3000",
+        "POOL_BY_PARTITION, 3000"
+    })
     void deliversEveryCompressionOnceAndInKeyOrder(Mode mode, int fetchBytes) {
         createTopic(3);
         for (String codec : List.of("none", "gzip", "snappy", "lz4", "zstd")) {
-            try (Producer<byte[], byte[]> producer = kafka.newProducer(Map.of("compression.type", codec, "batch.size", 2000))) {
+            try (Producer<byte[], byte[]> producer =
+                    kafka.newProducer(Map.of("compression.type", codec, "batch.size", 2000))) {
                 IntStream.range(0, 2000).forEach(i -> producer.send(record(null, "key" + i % 37, codec + i)));
             }
         }
 
-        ListenerRuntime listener = start(settings(mode).properties(Map.of("max.partition.fetch.bytes", fetchBytes)), recording());
+        ListenerRuntime listener =
+                start(settings(mode).properties(Map.of("max.partition.fetch.bytes", fetchBytes)), recording());
         catchUp(listener);
 
         assertOnceAndInKeyOrder(10_000);
@@ -50,7 +58,12 @@ class DeliveryTest extends ListenerFixture {
         IntStream.range(0, 4).forEach(partition -> send(partition, 0, 500, i -> "key" + i % 7));
 
         ListenerRuntime listener = start(settings(mode).consumers(2), recording());
-        eventually().until(() -> listener.status().partitions().stream().map(ListenerStatus.Partition::clientId).distinct().count() == 2);
+        eventually()
+                .until(() -> listener.status().partitions().stream()
+                                .map(ListenerStatus.Partition::clientId)
+                                .distinct()
+                                .count()
+                        == 2);
         catchUp(listener);
 
         assertOnceAndInKeyOrder(2000);
@@ -62,7 +75,8 @@ class DeliveryTest extends ListenerFixture {
         IntStream.range(0, 3).forEach(partition -> send(partition, 0, 10));
         Subscription two = Subscription.manual(List.of(partition(0), partition(2)));
 
-        catchUp(start(Mode.OWN_THREAD.settings(kafka.bootstrapServers(), group, two).consumers(5), recording()));
+        catchUp(start(
+                Mode.OWN_THREAD.settings(kafka.bootstrapServers(), group, two).consumers(5), recording()));
 
         assertOnceAndInKeyOrder(20);
         assertThat(kafka.committed(group)).containsOnlyKeys(partition(0), partition(2));
@@ -83,7 +97,10 @@ class DeliveryTest extends ListenerFixture {
         gate.countDown();
         catchUp(listener);
 
-        assertThat(handledOffsets()).containsSubsequence(0L, 2L).containsSubsequence(4L, 5L).hasSize(7);
+        assertThat(handledOffsets())
+                .containsSubsequence(0L, 2L)
+                .containsSubsequence(4L, 5L)
+                .hasSize(7);
     }
 
     @Test
@@ -126,11 +143,13 @@ class DeliveryTest extends ListenerFixture {
 
         catchUp(start(settings(mode).batchMaxSize(50), batches(batch -> {
             largest.accumulateAndGet(batch.size(), Math::max);
-            Set<String> keys = batch.stream().map(seen -> seen.partition() + seen.key()).collect(Collectors.toSet());
+            Set<String> keys =
+                    batch.stream().map(seen -> seen.partition() + seen.key()).collect(Collectors.toSet());
             keys.stream().filter(key -> !running.add(key)).forEach(faults::add);
             Map<Integer, Long> last = new HashMap<>();
             batch.stream()
-                    .filter(seen -> Objects.requireNonNullElse(last.put(seen.partition(), seen.offset()), -1L) > seen.offset())
+                    .filter(seen ->
+                            Objects.requireNonNullElse(last.put(seen.partition(), seen.offset()), -1L) > seen.offset())
                     .forEach(seen -> faults.add(seen.toString()));
             Thread.sleep(1);
             running.removeAll(keys);
@@ -145,7 +164,9 @@ class DeliveryTest extends ListenerFixture {
     void aBatchWaitsUntilItIsFull(Mode mode) {
         createTopic(2);
         Queue<Integer> sizes = new ConcurrentLinkedQueue<>();
-        ListenerRuntime listener = start(settings(mode).batchMaxSize(10).batchMaxWait(Duration.ofHours(1)), batches(batch -> sizes.add(batch.size())));
+        ListenerRuntime listener = start(
+                settings(mode).batchMaxSize(10).batchMaxWait(Duration.ofHours(1)),
+                batches(batch -> sizes.add(batch.size())));
 
         send(0, 0, 4);
         eventually().until(() -> listener.status().unfinishedRecords() == 4);
@@ -194,7 +215,9 @@ class DeliveryTest extends ListenerFixture {
         createTopic(1);
         send(0, 0, 7);
 
-        start(settings(mode).commitInterval(Duration.ofHours(1)).properties(Map.of("auto.offset.reset", "latest")), recording());
+        start(
+                settings(mode).commitInterval(Duration.ofHours(1)).properties(Map.of("auto.offset.reset", "latest")),
+                recording());
 
         awaitCommitted(0, 7);
         assertThat(handled).isEmpty();
@@ -212,7 +235,10 @@ class DeliveryTest extends ListenerFixture {
             proxy.setReachable(false);
             proxy.cutConnections();
             send(0, 10, 30);
-            kafka.admin().deleteRecords(Map.of(partition(0), RecordsToDelete.beforeOffset(25))).all().get();
+            kafka.admin()
+                    .deleteRecords(Map.of(partition(0), RecordsToDelete.beforeOffset(25)))
+                    .all()
+                    .get();
             proxy.setReachable(true);
 
             awaitHandled(14);

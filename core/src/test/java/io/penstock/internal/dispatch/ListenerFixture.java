@@ -79,7 +79,9 @@ abstract class ListenerFixture {
 
     /** Record number i has the value i. */
     void send(int partition, int from, int to, IntFunction<String> key) {
-        kafka.sendAll(IntStream.range(from, to).mapToObj(i -> record(partition, key.apply(i), String.valueOf(i))).toList());
+        kafka.sendAll(IntStream.range(from, to)
+                .mapToObj(i -> record(partition, key.apply(i), String.valueOf(i)))
+                .toList());
     }
 
     void send(int partition, int from, int to) {
@@ -133,8 +135,13 @@ abstract class ListenerFixture {
         };
     }
 
-    ListenerRuntime create(DispatchSettings.Builder settings, RecordHandler handler, FailurePolicy policy, RebalanceListener... listeners) {
-        ListenerRuntime runtime = ListenerRuntimes.create(settings.build(), handler, new DispatchHooks(policy, List.of(listeners), events::add, null, null));
+    ListenerRuntime create(
+            DispatchSettings.Builder settings,
+            RecordHandler handler,
+            FailurePolicy policy,
+            RebalanceListener... listeners) {
+        ListenerRuntime runtime = ListenerRuntimes.create(
+                settings.build(), handler, new DispatchHooks(policy, List.of(listeners), events::add, null, null));
         runtimes.add(runtime);
         return runtime;
     }
@@ -162,12 +169,19 @@ abstract class ListenerFixture {
     }
 
     /** Waits until the first partition's status meets the condition. */
-    static ListenerStatus.Partition awaitStatus(ListenerRuntime runtime, Predicate<ListenerStatus.Partition> condition) {
-        return eventually().until(() -> runtime.status().partitions(), all -> !all.isEmpty() && condition.test(all.get(0))).get(0);
+    static ListenerStatus.Partition awaitStatus(
+            ListenerRuntime runtime, Predicate<ListenerStatus.Partition> condition) {
+        return eventually()
+                .until(() -> runtime.status().partitions(), all -> !all.isEmpty() && condition.test(all.get(0)))
+                .get(0);
     }
 
     static ListenerStatus.Partition awaitAttempts(ListenerRuntime runtime, long offset, int attempts) {
-        return awaitStatus(runtime, status -> status.oldest() != null && status.oldest().offset() == offset && status.oldest().attempts() >= attempts);
+        return awaitStatus(
+                runtime,
+                status -> status.oldest() != null
+                        && status.oldest().offset() == offset
+                        && status.oldest().attempts() >= attempts);
     }
 
     List<Long> handledOffsets() {
@@ -180,9 +194,15 @@ abstract class ListenerFixture {
 
     void assertOnceAndInKeyOrder(int count) {
         assertThat(handled.size()).isEqualTo(count);
-        assertThat(handled.stream().map(seen -> seen.partition() + "@" + seen.offset()).distinct().count()).isEqualTo(count);
+        assertThat(handled.stream()
+                        .map(seen -> seen.partition() + "@" + seen.offset())
+                        .distinct()
+                        .count())
+                .isEqualTo(count);
         handled.stream()
-                .collect(Collectors.groupingBy(seen -> seen.partition() + "/" + seen.key(), Collectors.mapping(Seen::offset, Collectors.toList())))
+                .collect(Collectors.groupingBy(
+                        seen -> seen.partition() + "/" + seen.key(),
+                        Collectors.mapping(Seen::offset, Collectors.toList())))
                 .forEach((key, offsets) -> assertThat(offsets).as(key).isSorted());
     }
 
@@ -191,7 +211,15 @@ abstract class ListenerFixture {
         long end = kafka.endOffset(letters);
         List<ConsumerRecord<byte[], byte[]>> found = new ArrayList<>();
         try (KafkaConsumer<byte[], byte[]> consumer = new KafkaConsumer<>(
-                Map.of("bootstrap.servers", kafka.bootstrapServers(), "auto.offset.reset", "earliest", "fetch.max.wait.ms", 10), new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
+                Map.of(
+                        "bootstrap.servers",
+                        kafka.bootstrapServers(),
+                        "auto.offset.reset",
+                        "earliest",
+                        "fetch.max.wait.ms",
+                        10),
+                new ByteArrayDeserializer(),
+                new ByteArrayDeserializer())) {
             consumer.assign(List.of(letters));
             while (consumer.position(letters) < end) {
                 consumer.poll(Duration.ofMillis(100)).forEach(found::add);

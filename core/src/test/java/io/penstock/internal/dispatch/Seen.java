@@ -14,7 +14,13 @@ record Seen(String topic, int partition, long offset, String key, String value, 
         RecordInfo info = call.info(i);
         RecordBlock block = call.block(i);
         int index = call.index(i);
-        return new Seen(info.topic(), info.partition(), info.offset(), text(block.key(index)), text(block.value(index)), info.attempt());
+        return new Seen(
+                info.topic(),
+                info.partition(),
+                info.offset(),
+                text(block.key(index)),
+                text(block.value(index)),
+                info.attempt());
     }
 
     static List<Seen> all(Call call) {

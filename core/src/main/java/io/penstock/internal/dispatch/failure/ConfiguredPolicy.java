@@ -32,8 +32,10 @@ record ConfiguredPolicy(OnFailure onFailure, DispatchSettings.Retry retry) imple
     /** Jitter only shortens a delay, so that it still spreads retries once they have reached the longest. */
     Duration delayAfter(int attempt) {
         double growth = Math.min(Math.pow(retry.multiplier(), attempt - 1), Long.MAX_VALUE);
-        double nanos = Math.min(retry.initialDelay().toNanos() * growth, (double) retry.maxDelay().toNanos());
-        return Duration.ofNanos((long) (nanos * (1 - JITTER * ThreadLocalRandom.current().nextDouble())));
+        double nanos = Math.min(retry.initialDelay().toNanos() * growth, (double)
+                retry.maxDelay().toNanos());
+        return Duration.ofNanos(
+                (long) (nanos * (1 - JITTER * ThreadLocalRandom.current().nextDouble())));
     }
 
     boolean isNeverRetried(Throwable error) {

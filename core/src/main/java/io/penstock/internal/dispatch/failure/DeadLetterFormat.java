@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  * @param fixedTopic null for one dead-letter topic per source topic
  * @param replaying whether the records are dead letters themselves, which keep their topic and their origin
  */
-public record DeadLetterFormat(String listenerId, String groupId, @Nullable String fixedTopic, boolean replaying) {
+public record DeadLetterFormat(
+        String listenerId, String groupId, @Nullable String fixedTopic, boolean replaying) {
 
     private static final String ORIGINAL = "kafka_dlt-original-";
     private static final String TOPIC = ORIGINAL + "topic";

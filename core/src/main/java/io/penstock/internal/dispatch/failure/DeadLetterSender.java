@@ -44,12 +44,17 @@ public final class DeadLetterSender {
         private static final long serialVersionUID = 1L;
 
         NotSentException(String topic, Throwable cause) {
-            super("The dead letter could not be sent to " + topic + ": " + ListenerStatus.ErrorSummary.of(cause), cause);
+            super(
+                    "The dead letter could not be sent to " + topic + ": " + ListenerStatus.ErrorSummary.of(cause),
+                    cause);
         }
     }
 
     public DeadLetterSender(
-            DispatchSettings settings, DeadLetterFormat format, @Nullable CallObserver observer, ExecutorService thread) {
+            DispatchSettings settings,
+            DeadLetterFormat format,
+            @Nullable CallObserver observer,
+            ExecutorService thread) {
         this.settings = settings;
         this.format = format;
         this.observer = observer;

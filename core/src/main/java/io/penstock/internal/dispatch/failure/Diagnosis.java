@@ -19,7 +19,8 @@ public record Diagnosis(String type, String causeType, String message, String st
 
     public static Diagnosis of(Throwable error) {
         // spring-kafka's cause header names the first exception below its own wrapper, and so does this one.
-        Throwable cause = error instanceof UnbindableRecordException && error.getCause() != null ? error.getCause() : error;
+        Throwable cause =
+                error instanceof UnbindableRecordException && error.getCause() != null ? error.getCause() : error;
         StringWriter trace = new StringWriter();
         error.printStackTrace(new PrintWriter(trace));
         return new Diagnosis(

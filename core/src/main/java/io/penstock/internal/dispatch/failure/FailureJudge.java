@@ -55,7 +55,10 @@ public final class FailureJudge {
     /** Nothing is decided until the bad records have failed alone. */
     public void batchFailed(Throwable error) {
         if (error instanceof Error ? errorLines.allowsLine() : batchLines.allowsLine()) {
-            LOG.warn("[{}] A batch failed with {}; looking for its bad records", listenerId, ListenerStatus.ErrorSummary.of(error));
+            LOG.warn(
+                    "[{}] A batch failed with {}; looking for its bad records",
+                    listenerId,
+                    ListenerStatus.ErrorSummary.of(error));
         }
     }
 
@@ -79,7 +82,14 @@ public final class FailureJudge {
         Object summary = ListenerStatus.ErrorSummary.of(error);
         String next = describe(decision);
         if (decision.action() != OnFailure.RETRY) {
-            LOG.error(line, listenerId, record.attempt(), record, summary, next, giveUpTraces.allowsLine() ? error : null);
+            LOG.error(
+                    line,
+                    listenerId,
+                    record.attempt(),
+                    record,
+                    summary,
+                    next,
+                    giveUpTraces.allowsLine() ? error : null);
         } else if (error instanceof Error && errorLines.allowsLine()) {
             LOG.error(line, listenerId, record.attempt(), record, summary, next, error);
         } else if (retryLines.allowsLine()) {

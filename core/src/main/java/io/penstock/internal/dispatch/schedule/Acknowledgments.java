@@ -57,7 +57,8 @@ final class Acknowledgments {
 
     void apply() {
         long through = Math.min(acknowledgedThrough, deliveredThrough);
-        // Delivery passes over a queued record that an operator has given up, but its dead letter may not be stored yet.
+        // Delivery passes over a queued record that an operator has given up, but its dead letter may not be stored
+        // yet.
         for (Task task : claim.memory.troubled()) {
             through = Math.min(through, task.offset - 1);
         }

@@ -24,7 +24,8 @@ final class Chunk {
     final boolean single;
 
     /** In offset order. Null where a task has moved to a chunk of its own. */
-    @Nullable Task[] tasks = new Task[0];
+    @Nullable
+    Task[] tasks = new Task[0];
 
     int size;
 

@@ -47,7 +47,8 @@ public final class Claim {
     boolean shed;
 
     /** The latest task whose dead letter was refused. */
-    @Nullable Task unsentLetter;
+    @Nullable
+    Task unsentLetter;
 
     private final TopicPartition partition;
     private final CompletableFuture<Void> idle = new CompletableFuture<>();
@@ -152,7 +153,8 @@ public final class Claim {
 
     /** Whether delivered records lack their acknowledgment, and have not lacked it for longer than this. */
     public boolean expectsAcknowledgment(long nanos) {
-        return scheduler.read(() -> !closed && acknowledgments.areMissing() && System.nanoTime() - acknowledgments.missingSince() < nanos);
+        return scheduler.read(() ->
+                !closed && acknowledgments.areMissing() && System.nanoTime() - acknowledgments.missingSince() < nanos);
     }
 
     /**
@@ -184,7 +186,9 @@ public final class Claim {
         trouble.cancelTimer();
         scheduler.outcomes.leaveSuspension(trouble);
         if (trouble.order != null) {
-            trouble.order.done().completeExceptionally(new IllegalStateException(partition + " has been handed over or moved"));
+            trouble.order
+                    .done()
+                    .completeExceptionally(new IllegalStateException(partition + " has been handed over or moved"));
         }
     }
 
@@ -202,8 +206,6 @@ public final class Claim {
     public ClaimReport report(String clientId) {
         return scheduler.read(() -> ClaimReport.of(this, clientId));
     }
-
-    
 
     boolean mayRun() {
         return opened && !paused && !retired;

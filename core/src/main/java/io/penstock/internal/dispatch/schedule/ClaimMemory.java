@@ -90,7 +90,8 @@ final class ClaimMemory {
     /** Copies the few long-lived records out of chunks admitted before this time, so that those can go. */
     void compact(long admittedBefore) {
         List<Chunk> sparse = chunks.stream()
-                .filter(chunk -> chunk.admittedAt - admittedBefore < 0 && chunk.isSparse() && !claim.backlog.isFresh(chunk))
+                .filter(chunk ->
+                        chunk.admittedAt - admittedBefore < 0 && chunk.isSparse() && !claim.backlog.isFresh(chunk))
                 .toList();
         for (Chunk chunk : sparse) {
             List<Task> tasks = chunk.unfinished();

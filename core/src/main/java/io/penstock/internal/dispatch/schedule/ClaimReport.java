@@ -23,7 +23,8 @@ public record ClaimReport(ListenerStatus.Partition partition, int unfinished, Li
         long lag = end < 0 ? -1 : Math.max(0, end - tracker.decodedOffset()) + tracker.openCount();
         List<String> problems = new ArrayList<>();
         if (claim.source.corruption() != null) {
-            problems.add(ListenerStatus.ErrorSummary.of(claim.source.corruption()).message());
+            problems.add(
+                    ListenerStatus.ErrorSummary.of(claim.source.corruption()).message());
         }
         Task unsent = claim.unsentLetter;
         if (unsent != null && unsent.trouble != null && unsent.trouble.lastError != null) {
@@ -110,6 +111,7 @@ public record ClaimReport(ListenerStatus.Partition partition, int unfinished, Li
         Duration waited = Duration.ofNanos(now - claim.source.corruptSince());
         return error == null
                 ? null
-                : new ListenerStatus.Unfinished(error.offset(), waited, waited, 0, ListenerStatus.ErrorSummary.of(error));
+                : new ListenerStatus.Unfinished(
+                        error.offset(), waited, waited, 0, ListenerStatus.ErrorSummary.of(error));
     }
 }

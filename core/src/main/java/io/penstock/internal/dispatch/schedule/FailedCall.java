@@ -25,7 +25,8 @@ record FailedCall(
     private static final Logger LOG = LoggerFactory.getLogger(FailedCall.class);
 
     /** A call with many records has no {@code info}. */
-    static FailedCall judge(ListenerContext context, Throwable error, @Nullable Task culprit, @Nullable RecordInfo info) {
+    static FailedCall judge(
+            ListenerContext context, Throwable error, @Nullable Task culprit, @Nullable RecordInfo info) {
         ListenerStatus.ErrorSummary summary = ListenerStatus.ErrorSummary.of(error);
         if (error instanceof VirtualMachineError && !(error instanceof StackOverflowError)) {
             // That says nothing about the record, so it must not be given up.
@@ -34,7 +35,11 @@ record FailedCall(
         if (culprit == null || info == null) {
             context.judge.batchFailed(error);
         } else if (context.isHalted() || culprit.chunk.claim().retired) {
-            LOG.info("[{}] {} failed with {} during a hand-over, and stays unfinished", context.settings.id(), info, summary);
+            LOG.info(
+                    "[{}] {} failed with {} during a hand-over, and stays unfinished",
+                    context.settings.id(),
+                    info,
+                    summary);
         } else if (culprit.trouble == null || culprit.trouble.order == null) {
             FailurePolicy.Decision decision = context.judge.judge(info, error);
             Diagnosis diagnosis = decision.action() == OnFailure.DEAD_LETTER ? Diagnosis.of(error) : null;

@@ -59,7 +59,10 @@ final class GiveUps {
             long delay = FIRST_RESEND_NANOS << Math.min(trouble.failedSends++, RESEND_DOUBLINGS);
             outcomes.backOff(task, trouble, delay, () -> send(task, trouble));
             if (trouble.order != null) {
-                trouble.order.done().completeExceptionally(new IllegalStateException(error.getMessage() + ". It is tried again", error));
+                trouble.order
+                        .done()
+                        .completeExceptionally(
+                                new IllegalStateException(error.getMessage() + ". It is tried again", error));
             }
         }
     }
@@ -87,7 +90,8 @@ final class GiveUps {
         }
         Task task = claim.memory.find(offset);
         if (task == null && action == OnFailure.DEAD_LETTER) {
-            throw new IllegalStateException(name + " only lacks its acknowledgment, and its bytes are gone; skip it instead");
+            throw new IllegalStateException(
+                    name + " only lacks its acknowledgment, and its bytes are gone; skip it instead");
         }
         LOG.warn("[{}] An operator gives up {}: {}", context.settings.id(), name, action);
         if (task == null) {
@@ -97,7 +101,10 @@ final class GiveUps {
             return CompletableFuture.completedFuture(null);
         }
         Trouble trouble = claim.memory.trouble(task, System.nanoTime());
-        CompletableFuture<Void> done = trouble.order == null || trouble.order.done().isDone() ? new CompletableFuture<>() : trouble.order.done();
+        CompletableFuture<Void> done =
+                trouble.order == null || trouble.order.done().isDone()
+                        ? new CompletableFuture<>()
+                        : trouble.order.done();
         trouble.order = new Trouble.Order(action, done);
         if (task.state == Task.RUNNING) {
             scheduler.interrupt(running -> running == task);

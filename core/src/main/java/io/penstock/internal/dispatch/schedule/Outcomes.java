@@ -130,8 +130,8 @@ final class Outcomes {
             case DEAD_LETTER -> giveUps.deadLetter(task, trouble, requireNonNull(failure.diagnosis()));
             case STOP -> {
                 context.die(new KafkaException(
-                        "The failure policy stopped the listener at " + task.info(trouble.failures) + ", which failed with "
-                                + failure.summary(),
+                        "The failure policy stopped the listener at " + task.info(trouble.failures)
+                                + ", which failed with " + failure.summary(),
                         failure.error()));
                 putBack(task);
             }
@@ -191,7 +191,9 @@ final class Outcomes {
     void leaveSuspension(Trouble trouble) {
         Suspension suspension = trouble.suspension;
         trouble.suspension = null;
-        if (suspension != null && suspension.takesWorker && suspension.remaining().isEmpty()) {
+        if (suspension != null
+                && suspension.takesWorker
+                && suspension.remaining().isEmpty()) {
             freeWorker(suspension);
         }
     }

@@ -183,11 +183,13 @@ final class Runner implements Call {
         CompletionStage<?> returned = stage == null ? CompletableFuture.completedFuture(null) : stage;
         returned.whenComplete((ignored, thrown) -> {
             try {
-                Throwable error = thrown instanceof CompletionException && thrown.getCause() != null ? thrown.getCause() : thrown;
+                Throwable error =
+                        thrown instanceof CompletionException && thrown.getCause() != null ? thrown.getCause() : thrown;
                 if (stage != null) {
                     time(System.nanoTime() - begin, 1, info.timestamp(), error);
                 }
-                FailedCall judged = error == null ? null : FailedCall.judge(context, error, only, only == null ? null : info);
+                FailedCall judged =
+                        error == null ? null : FailedCall.judge(context, error, only, only == null ? null : info);
                 if (span != null) {
                     span.end(error);
                 }
@@ -199,7 +201,8 @@ final class Runner implements Call {
     }
 
     /** May run on any thread. */
-    private void resume(Suspension suspension, @Nullable FailedCall failed, @Nullable CompletableFuture<Void> acknowledgment) {
+    private void resume(
+            Suspension suspension, @Nullable FailedCall failed, @Nullable CompletableFuture<Void> acknowledgment) {
         if (failed == null && acknowledgment != null) {
             scheduler.locked(() -> scheduler.outcomes.freeWorker(suspension));
             acknowledgment.thenRun(() -> resume(suspension, null, null));

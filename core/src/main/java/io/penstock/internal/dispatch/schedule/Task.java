@@ -42,7 +42,9 @@ final class Task {
     boolean taken;
 
     KeyOrder.@Nullable Lane lane;
-    @Nullable Trouble trouble;
+
+    @Nullable
+    Trouble trouble;
 
     Task(Chunk chunk) {
         this.chunk = chunk;
@@ -62,6 +64,11 @@ final class Task {
         RecordBlock block = chunk.block;
         TopicPartition partition = block.partition();
         return new RecordInfo(
-                partition.topic(), partition.partition(), offset, block.timestamp(index), block.timestampType(), attempt);
+                partition.topic(),
+                partition.partition(),
+                offset,
+                block.timestamp(index),
+                block.timestampType(),
+                attempt);
     }
 }

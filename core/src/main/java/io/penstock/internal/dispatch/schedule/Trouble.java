@@ -17,16 +17,21 @@ final class Trouble {
     /** The largest batch that it may be part of. Halved by each failure, until the bad records fail alone. */
     int batchLimit = Integer.MAX_VALUE;
 
-    @Nullable Future<?> timer;
-    @Nullable Suspension suspension;
+    @Nullable
+    Future<?> timer;
+
+    @Nullable
+    Suspension suspension;
 
     /** Set once it is to become a dead letter. */
-    @Nullable Diagnosis diagnosis;
+    @Nullable
+    Diagnosis diagnosis;
 
     int failedSends;
 
     /** Set once an operator has given it up. */
-    @Nullable Order order;
+    @Nullable
+    Order order;
 
     /**
      * An operator's request.

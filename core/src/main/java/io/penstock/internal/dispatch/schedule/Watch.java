@@ -48,7 +48,8 @@ final class Watch {
             unfinished |= intake.isStarved();
             for (Claim claim : intake.claims) {
                 tidy(claim, now);
-                unfinished |= claim.source.corruption() != null || (claim.tracker.openCount() > 0 && (!claim.paused || claim.busy > 0));
+                unfinished |= claim.source.corruption() != null
+                        || (claim.tracker.openCount() > 0 && (!claim.paused || claim.busy > 0));
             }
         }
         if (unfinished) {
@@ -71,7 +72,8 @@ final class Watch {
     }
 
     private static boolean isBlocked(Claim claim) {
-        return claim.paused || (!claim.backlog.hasWork() && !claim.memory.troubled().isEmpty());
+        return claim.paused
+                || (!claim.backlog.hasWork() && !claim.memory.troubled().isEmpty());
     }
 
     private static void shed(Claim claim) {

@@ -42,7 +42,7 @@ final class Arrivals {
     private final Set<Tenure> untold = new LinkedHashSet<>();
 
     /** Marks to take along when the feed for this very position arrives. */
-    private final Map<Position, Optional<Marks>> carried = new IdentityHashMap<>();
+    private final IdentityHashMap<Position, Optional<Marks>> carried = new IdentityHashMap<>();
 
     Arrivals(Member member, ListenerContext context, HandOvers handOvers, Callbacks callbacks) {
         this.member = member;
@@ -80,7 +80,8 @@ final class Arrivals {
 
     private @Nullable Marks storedMarks(PartitionFeed feed) {
         PartitionFeed.Start start = feed.start();
-        Marks marks = CommitMetadata.decode(start.metadata(), feed.topicId(), start.position().offset());
+        Marks marks = CommitMetadata.decode(
+                start.metadata(), feed.topicId(), start.position().offset());
         if (marks == null && !start.metadata().isEmpty()) {
             LOG.info(
                     "[{}] The commit metadata of {} is foreign or does not fit, so all from offset {} on is delivered",
@@ -110,9 +111,12 @@ final class Arrivals {
             if (progress.position().offset() >= cut.offset()) {
                 begin(tenure, feed, null);
             } else {
-                Position resume = new Position(progress.position().offset(), progress.position().epoch());
+                Position resume = new Position(
+                        progress.position().offset(), progress.position().epoch());
                 carried.put(resume, Optional.ofNullable(progress.marks()).map(marks -> marks.below(cut.offset())));
-                member.engine().seek(tenure.partition, resume).whenCompleteAsync((done, error) -> carried.remove(resume), context.control());
+                member.engine()
+                        .seek(tenure.partition, resume)
+                        .whenCompleteAsync((done, error) -> carried.remove(resume), context.control());
             }
         });
     }
@@ -127,7 +131,8 @@ final class Arrivals {
             // Otherwise the next owner would reset to a later "latest", or undo a seek.
             member.commits.commitAtOnce(tenure);
         }
-        CompletableFuture.allOf(tenure.announced, handOvers.vacated(tenure.partition)).thenRun(claim::open);
+        CompletableFuture.allOf(tenure.announced, handOvers.vacated(tenure.partition))
+                .thenRun(claim::open);
         if (untold.contains(tenure)) {
             untold.removeIf(other -> other.leaving != null);
             if (untold.stream().allMatch(other -> other.claim != null)) {
@@ -140,11 +145,14 @@ final class Arrivals {
 
     private void announce() {
         untold.removeIf(tenure -> tenure.leaving != null);
-        List<Tenure> ready = untold.stream().filter(tenure -> tenure.claim != null).toList();
+        List<Tenure> ready =
+                untold.stream().filter(tenure -> tenure.claim != null).toList();
         ready.forEach(untold::remove);
         Futures.all(ready.stream().map(tenure -> handOvers.vacated(tenure.partition)))
                 .thenCompose(vacated -> callbacks.assigned(tell(ready)))
-                .thenAcceptAsync(seeks -> ready.forEach(tenure -> start(tenure, seeks.get(tenure.partition))), context.control());
+                .thenAcceptAsync(
+                        seeks -> ready.forEach(tenure -> start(tenure, seeks.get(tenure.partition))),
+                        context.control());
     }
 
     private static Map<TopicPartition, Long> tell(List<Tenure> tenures) {

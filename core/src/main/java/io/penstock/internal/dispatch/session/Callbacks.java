@@ -43,7 +43,8 @@ final class Callbacks {
                 throw new IllegalStateException("These seeks are valid only during onAssigned");
             }
             if (!positions.containsKey(partition)) {
-                throw new IllegalArgumentException(partition + " is not among the partitions being assigned: " + positions.keySet());
+                throw new IllegalArgumentException(
+                        partition + " is not among the partitions being assigned: " + positions.keySet());
             }
             targets.put(partition, target);
         };

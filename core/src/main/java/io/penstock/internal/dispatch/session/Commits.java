@@ -80,7 +80,10 @@ final class Commits {
                 inFlight = false;
                 if (error != null) {
                     if (!isTooLarge(error) && lines.allowsLine()) {
-                        LOG.warn("[{}] A commit failed and will be repeated: {}", context.settings().id(), error.toString());
+                        LOG.warn(
+                                "[{}] A commit failed and will be repeated: {}",
+                                context.settings().id(),
+                                error.toString());
                     }
                     entries.forEach(entry -> entry.claim().recommit());
                 } else if (wantedAgain) {
@@ -165,7 +168,10 @@ final class Commits {
     }
 
     private static int longestMetadata(List<Entry> entries) {
-        return entries.stream().mapToInt(entry -> entry.offset().metadata().length()).max().orElse(0);
+        return entries.stream()
+                .mapToInt(entry -> entry.offset().metadata().length())
+                .max()
+                .orElse(0);
     }
 
     private static boolean isTooLarge(Throwable error) {

@@ -42,11 +42,13 @@ final class Departures {
     /** Also waits for those that are leaving already. */
     CompletableFuture<Void> handOver(List<Tenure> tenures, Duration wait) {
         long deadline = System.nanoTime() + wait.toNanos();
-        List<Tenure> starting = tenures.stream().filter(tenure -> tenure.leaving == null).toList();
+        List<Tenure> starting =
+                tenures.stream().filter(tenure -> tenure.leaving == null).toList();
         CompletableFuture<Void> left = new CompletableFuture<>();
         starting.forEach(tenure -> tenure.leaving = left);
         List<Claim> claims = Tenure.claims(starting);
-        CompletableFuture<Void> earlier = Futures.all(starting.stream().map(tenure -> handOvers.vacated(tenure.partition)));
+        CompletableFuture<Void> earlier =
+                Futures.all(starting.stream().map(tenure -> handOvers.vacated(tenure.partition)));
         handOvers
                 .within(CompletableFuture.allOf(earlier, handOvers.drain(claims, deadline)), deadline)
                 .thenRun(() -> handOvers.abandonBusy(claims, wait, true))
@@ -85,7 +87,8 @@ final class Departures {
 
     /** Another member may own these already. Running calls go on, and whoever gets a partition here waits for them. */
     void lose(List<Tenure> tenures) {
-        List<Tenure> starting = tenures.stream().filter(tenure -> tenure.leaving == null).toList();
+        List<Tenure> starting =
+                tenures.stream().filter(tenure -> tenure.leaving == null).toList();
         starting.forEach(tenure -> tenure.leaving = CompletableFuture.completedFuture(null));
         CompletableFuture<Void> ended = handOvers.discard(Tenure.claims(starting), member.handOverWait, false);
         int running = Tenure.claims(tenures).stream().mapToInt(Claim::busy).sum();

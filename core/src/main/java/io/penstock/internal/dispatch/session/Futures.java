@@ -37,7 +37,8 @@ final class Futures {
         return result;
     }
 
-    private static void ask(CompletableFuture<Void> result, long start, Duration timeout, Supplier<@Nullable String> missing) {
+    private static void ask(
+            CompletableFuture<Void> result, long start, Duration timeout, Supplier<@Nullable String> missing) {
         try {
             String what = missing.get();
             if (what == null) {

@@ -32,7 +32,7 @@ final class HandOvers {
 
     private final ListenerContext context;
     private final Map<TopicPartition, CompletableFuture<Void>> occupied = new HashMap<>();
-    private final Set<CompletableFuture<Void>> waits = new HashSet<>();
+    private final Set<Runnable> waits = new HashSet<>();
     private boolean outOfTime;
 
     HandOvers(ListenerContext context) {
@@ -52,13 +52,15 @@ final class HandOvers {
 
     /** Stops dispatch, and waits for the running calls of these claims and of those before them. */
     CompletableFuture<Void> drain(List<Claim> claims, long deadline) {
-        CompletableFuture<Void> idle = Futures.all(
-                claims.stream().flatMap(claim -> Stream.of(claim.retire(), vacated(claim.partition()))));
+        CompletableFuture<Void> idle =
+                Futures.all(claims.stream().flatMap(claim -> Stream.of(claim.retire(), vacated(claim.partition()))));
         return within(idle, deadline);
     }
 
     CompletableFuture<Void> awaitAcknowledgments(List<Claim> claims, long deadline) {
-        return recheck(() -> claims.stream().noneMatch(claim -> claim.expectsAcknowledgment(ACKNOWLEDGMENT_GAP_NANOS)), deadline);
+        return recheck(
+                () -> claims.stream().noneMatch(claim -> claim.expectsAcknowledgment(ACKNOWLEDGMENT_GAP_NANOS)),
+                deadline);
     }
 
     /** Interrupts and closes the claims that are still busy. Their partitions stay occupied until those calls return. */
@@ -80,10 +82,11 @@ final class HandOvers {
 
     /** Ends claims whose results nobody will commit, and keeps their successors waiting meanwhile. */
     CompletableFuture<Void> discard(List<Claim> claims, Duration wait, boolean count) {
-        CompletableFuture<Void> ended = drain(claims, System.nanoTime() + wait.toNanos()).thenRun(() -> {
-            abandonBusy(claims, Duration.ZERO, count);
-            claims.forEach(claim -> claim.close(false));
-        });
+        CompletableFuture<Void> ended = drain(claims, System.nanoTime() + wait.toNanos())
+                .thenRun(() -> {
+                    abandonBusy(claims, Duration.ZERO, count);
+                    claims.forEach(claim -> claim.close(false));
+                });
         claims.forEach(claim -> occupy(claim.partition(), ended));
         return ended;
     }
@@ -91,12 +94,13 @@ final class HandOvers {
     /** Completes when the other future does, or at the deadline, or when a stop has run out of time. */
     CompletableFuture<Void> within(CompletableFuture<?> other, long deadline) {
         CompletableFuture<Void> wait = new CompletableFuture<>();
-        Future<?> timer = context.control().after(outOfTime ? 0 : deadline - System.nanoTime(), () -> wait.complete(null));
-        waits.add(wait);
+        Runnable end = () -> wait.complete(null);
+        Future<?> timer = context.control().after(outOfTime ? 0 : deadline - System.nanoTime(), end);
+        waits.add(end);
         other.whenCompleteAsync((result, error) -> wait.complete(null), context.control());
         return wait.thenRun(() -> {
             timer.cancel(false);
-            waits.remove(wait);
+            waits.remove(end);
         });
     }
 
@@ -123,6 +127,6 @@ final class HandOvers {
     /** The shutdown wait is over, so no wait lasts any longer. */
     void runOutOfTime() {
         outOfTime = true;
-        List.copyOf(waits).forEach(wait -> wait.complete(null));
+        List.copyOf(waits).forEach(Runnable::run);
     }
 }

@@ -60,7 +60,8 @@ public final class ManagedListener implements ListenerRuntime {
         if (previous != null && !previous.hasEnded()) {
             throw new IllegalStateException("Listener " + settings.id() + " is still stopping");
         }
-        Session next = new Session(settings, handler, hooks, controls, DeadLetterFormat.of(settings, false), this::publish, null);
+        Session next = new Session(
+                settings, handler, hooks, controls, DeadLetterFormat.of(settings, false), this::publish, null);
         next.start();
         session = next;
         // A pause that came during the start has not reached this session.
@@ -83,7 +84,8 @@ public final class ManagedListener implements ListenerRuntime {
         if (current == null) {
             return CompletableFuture.completedFuture(null);
         }
-        CompletableFuture<Void> replayEnded = replay == null ? CompletableFuture.completedFuture(null) : replay.cancel();
+        CompletableFuture<Void> replayEnded =
+                replay == null ? CompletableFuture.completedFuture(null) : replay.cancel();
         return Futures.forUser(() -> CompletableFuture.allOf(current.stop(), replayEnded));
     }
 
@@ -116,7 +118,8 @@ public final class ManagedListener implements ListenerRuntime {
     @Override
     public void setWorkers(int workers) {
         if (settings.dispatch() == Dispatch.THREAD_PER_CONSUMER) {
-            throw new IllegalStateException("Listener " + settings.id() + " has no workers, since its dispatch is thread-per-consumer");
+            throw new IllegalStateException(
+                    "Listener " + settings.id() + " has no workers, since its dispatch is thread-per-consumer");
         }
         change(() -> controls.workers(workers));
     }
@@ -176,7 +179,8 @@ public final class ManagedListener implements ListenerRuntime {
     private Member owner(TopicPartition partition) {
         Member owner = running().findOwner(partition);
         if (owner == null) {
-            throw new IllegalArgumentException(partition + " is not assigned to listener " + settings.id() + " in this process");
+            throw new IllegalArgumentException(
+                    partition + " is not assigned to listener " + settings.id() + " in this process");
         }
         return owner;
     }

@@ -65,7 +65,11 @@ final class Member implements EngineListener {
         bytesPerStage = maxBytes / 2;
         commits = new Commits(context, this::engine, tenures.values());
         intake = new Intake(
-                scheduler, bytesPerStage, commits::soon, (partition, to) -> engine().seek(partition, to), session::endOffset);
+                scheduler,
+                bytesPerStage,
+                commits::soon,
+                (partition, to) -> engine().seek(partition, to),
+                session::endOffset);
         arrivals = new Arrivals(this, context, session.handOvers, session.callbacks);
         departures = new Departures(this, context, session.handOvers, session.callbacks);
     }
@@ -76,7 +80,8 @@ final class Member implements EngineListener {
 
     /** Checks the Kafka properties and starts the engine's thread. Any thread may call it. */
     void prepare() {
-        engine = EngineLoop.start(new EngineConfig(plan.properties(), EngineConfig.Caller.DISPATCHING, bytesPerStage), this);
+        engine = EngineLoop.start(
+                new EngineConfig(plan.properties(), EngineConfig.Caller.DISPATCHING, bytesPerStage), this);
     }
 
     /** For when another member could not be prepared. */
@@ -88,7 +93,9 @@ final class Member implements EngineListener {
     }
 
     void start(String threadName) {
-        Threads.named(threadName, true).newThread(new Poller(intake, plan.checksCrcs())).start();
+        Threads.named(threadName, true)
+                .newThread(new Poller(intake, plan.checksCrcs()))
+                .start();
         commits.start();
         engine().subscribe(plan.subscription()).exceptionally(error -> {
             context.die(Futures.cause(error));
@@ -143,7 +150,8 @@ final class Member implements EngineListener {
     public CompletionStage<?> onRevoking(Set<TopicPartition> partitions) {
         Set<TopicPartition> copy = Set.copyOf(partitions);
         CompletableFuture<Void> done = new CompletableFuture<>();
-        context.control().execute(() -> departures.handOver(owned(copy), handOverWait).thenRun(() -> done.complete(null)));
+        context.control()
+                .execute(() -> departures.handOver(owned(copy), handOverWait).thenRun(() -> done.complete(null)));
         return done;
     }
 

@@ -63,9 +63,10 @@ record MemberPlan(String clientId, Subscription subscription, Map<String, Object
         List<TopicPartition> partitions =
                 manual.partitions().stream().sorted(Session.PARTITION_ORDER).toList();
         return IntStream.range(0, Math.min(consumers, partitions.size()))
-                .mapToObj(member -> Subscription.manual(IntStream.iterate(member, i -> i < partitions.size(), i -> i + consumers)
-                        .mapToObj(partitions::get)
-                        .toList()))
+                .mapToObj(member ->
+                        Subscription.manual(IntStream.iterate(member, i -> i < partitions.size(), i -> i + consumers)
+                                .mapToObj(partitions::get)
+                                .toList()))
                 .toList();
     }
 
@@ -80,7 +81,8 @@ record MemberPlan(String clientId, Subscription subscription, Map<String, Object
     }
 
     private static Object parsed(Map<String, Object> properties, String name) {
-        ConfigDef.ConfigKey key = requireNonNull(ConsumerConfig.configDef().configKeys().get(name));
+        ConfigDef.ConfigKey key =
+                requireNonNull(ConsumerConfig.configDef().configKeys().get(name));
         Object value = properties.get(name);
         return value == null ? key.defaultValue : ConfigDef.parseType(name, value, key.type);
     }

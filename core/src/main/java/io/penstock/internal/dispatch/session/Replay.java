@@ -48,7 +48,8 @@ final class Replay {
         Engine engine = live.members.get(0).engine();
         Set<String> topics = engine.status().topics();
         DeadLetterFormat format = DeadLetterFormat.of(settings, false);
-        result = engine.describeTopics(topics.stream().map(format::topicFor).collect(Collectors.toSet()), LOOKUP_TIMEOUT)
+        result = engine.describeTopics(
+                        topics.stream().map(format::topicFor).collect(Collectors.toSet()), LOOKUP_TIMEOUT)
                 .thenCompose(found -> Waits.endOffsets(engine, partitions(found), LOOKUP_TIMEOUT))
                 .thenComposeAsync(ends -> run(topics, ends));
     }
@@ -69,7 +70,8 @@ final class Replay {
                 .collect(Collectors.toSet());
     }
 
-    private synchronized CompletableFuture<ListenerRuntime.Replayed> run(Set<String> topics, Map<TopicPartition, Long> ends) {
+    private synchronized CompletableFuture<ListenerRuntime.Replayed> run(
+            Set<String> topics, Map<TopicPartition, Long> ends) {
         if (cancelled) {
             throw new IllegalStateException("Listener " + settings.id() + " has been stopped");
         }
@@ -93,7 +95,8 @@ final class Replay {
         return finished.handle((done, error) -> started.stop())
                 .thenCompose(stopped -> stopped)
                 .thenCompose(stopped -> finished)
-                .thenApply(done -> new ListenerRuntime.Replayed(controls.count(Tally.SUCCEEDED), controls.count(Tally.DEAD_LETTERED)));
+                .thenApply(done -> new ListenerRuntime.Replayed(
+                        controls.count(Tally.SUCCEEDED), controls.count(Tally.DEAD_LETTERED)));
     }
 
     private DispatchSettings replaySettings(Set<TopicPartition> partitions) {
@@ -101,7 +104,10 @@ final class Replay {
         properties.remove(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG);
         properties.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");
         DispatchSettings.Breaker breaker = settings.breaker();
-        return DispatchSettings.builder(settings.id() + "-replay", settings.groupId() + "." + settings.id() + ".replay", Subscription.manual(partitions))
+        return DispatchSettings.builder(
+                        settings.id() + "-replay",
+                        settings.groupId() + "." + settings.id() + ".replay",
+                        Subscription.manual(partitions))
                 .properties(properties)
                 .maxBufferedBytes(Math.min(settings.maxBufferedBytes(), MAX_BUFFERED_BYTES))
                 .stallTimeout(settings.stallTimeout())

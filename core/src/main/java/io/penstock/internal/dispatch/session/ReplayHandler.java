@@ -27,13 +27,15 @@ final class ReplayHandler implements RecordHandler {
     @Override
     public @Nullable CompletionStage<?> handle(Call letter) throws Throwable {
         RecordBlock block = letter.block(0);
-        RecordInfo origin = format.origin(block.headers(letter.index(0)), topics, letter.info(0).attempt());
+        RecordInfo origin = format.origin(
+                block.headers(letter.index(0)), topics, letter.info(0).attempt());
         if (origin == null) {
             letter.filtered(0);
             return null;
         }
         TopicPartition partition = new TopicPartition(origin.topic(), origin.partition());
-        RecordBlock original = block.copyAs(letter.index(0), partition, origin.offset(), origin.timestamp(), origin.timestampType());
+        RecordBlock original =
+                block.copyAs(letter.index(0), partition, origin.offset(), origin.timestamp(), origin.timestampType());
         return listener.handle(new Original(letter, original, origin));
     }
 

@@ -32,7 +32,8 @@ final class Seek {
         return resolve(engine, partition, target).thenCompose(offset -> {
             Position position = new Position(offset, Position.NO_EPOCH);
             return engine.seek(partition, position)
-                    .thenCompose(moved -> Futures.until(COMMIT_TIMEOUT, () -> missingCommit(member, partition, position)))
+                    .thenCompose(
+                            moved -> Futures.until(COMMIT_TIMEOUT, () -> missingCommit(member, partition, position)))
                     .thenApply(committed -> offset);
         });
     }
@@ -53,14 +54,15 @@ final class Seek {
         if (target instanceof SeekTarget.Offset wanted) {
             return lookUp(engine, partition, Engine.EARLIEST).thenCombine(end, (first, last) -> {
                 if (wanted.offset() < first || wanted.offset() > last) {
-                    throw new IllegalArgumentException(
-                            "Offset " + wanted.offset() + " is outside " + partition + ", which runs from " + first + " to " + last);
+                    throw new IllegalArgumentException("Offset " + wanted.offset() + " is outside " + partition
+                            + ", which runs from " + first + " to " + last);
                 }
                 return wanted.offset();
             });
         }
         // The end comes first, so that a record written between the two look-ups is not passed over.
-        return end.thenCompose(last -> lookUp(engine, partition, timestampOf(target)).thenApply(found -> found < 0 ? last : found));
+        return end.thenCompose(
+                last -> lookUp(engine, partition, timestampOf(target)).thenApply(found -> found < 0 ? last : found));
     }
 
     /** -1 if no record matches. */

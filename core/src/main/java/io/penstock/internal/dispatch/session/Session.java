@@ -95,7 +95,10 @@ final class Session {
 
     private void checkIdle(Duration interval) {
         long now = System.nanoTime();
-        long idleNanos = members.stream().mapToLong(member -> now - member.intake.lastRecordAt()).min().orElse(0);
+        long idleNanos = members.stream()
+                .mapToLong(member -> now - member.intake.lastRecordAt())
+                .min()
+                .orElse(0);
         long untilIdle = interval.toNanos() - idleNanos;
         if (untilIdle <= 0 && !context.isHalted() && SessionStatus.of(this).unfinishedRecords() == 0) {
             context.publish(new DispatchEvent.Idle(Duration.ofNanos(idleNanos), partitions()));
@@ -108,12 +111,17 @@ final class Session {
     }
 
     Set<TopicPartition> partitions() {
-        return members.stream().flatMap(member -> member.tenures.keySet().stream()).collect(Collectors.toUnmodifiableSet());
+        return members.stream()
+                .flatMap(member -> member.tenures.keySet().stream())
+                .collect(Collectors.toUnmodifiableSet());
     }
 
     @Nullable
     Member findOwner(TopicPartition partition) {
-        return members.stream().filter(member -> member.tenures.containsKey(partition)).findAny().orElse(null);
+        return members.stream()
+                .filter(member -> member.tenures.containsKey(partition))
+                .findAny()
+                .orElse(null);
     }
 
     @Nullable

@@ -80,7 +80,8 @@ final class SessionStatus {
     }
 
     /** A call that never returns stays in sight after its partition has gone, since it still holds a thread. */
-    private static void addStallsOfEarlierClaims(Scheduler scheduler, Map<TopicPartition, ListenerStatus.Partition> partitions) {
+    private static void addStallsOfEarlierClaims(
+            Scheduler scheduler, Map<TopicPartition, ListenerStatus.Partition> partitions) {
         scheduler.stalls().forEach((partition, record) -> {
             ListenerStatus.Partition known = partitions.get(partition);
             if (known == null || (!known.stalled() && known.pauseReason() == ListenerStatus.PauseReason.REBALANCE)) {
@@ -89,9 +90,19 @@ final class SessionStatus {
         });
     }
 
-    private static ListenerStatus.Partition unsettled(TopicPartition partition, String clientId, ListenerStatus.@Nullable Unfinished stalled) {
+    private static ListenerStatus.Partition unsettled(
+            TopicPartition partition, String clientId, ListenerStatus.@Nullable Unfinished stalled) {
         return new ListenerStatus.Partition(
-                partition, clientId, -1, -1, -1, -1, -1, ListenerStatus.PauseReason.REBALANCE, stalled, stalled != null);
+                partition,
+                clientId,
+                -1,
+                -1,
+                -1,
+                -1,
+                -1,
+                ListenerStatus.PauseReason.REBALANCE,
+                stalled,
+                stalled != null);
     }
 
     private static int workers(DispatchSettings settings, Controls controls) {

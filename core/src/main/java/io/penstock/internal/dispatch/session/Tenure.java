@@ -26,10 +26,12 @@ final class Tenure {
     boolean told;
 
     /** Completes when it has ended; null until that is under way. */
-    @Nullable CompletableFuture<Void> leaving;
+    @Nullable
+    CompletableFuture<Void> leaving;
 
     /** What the broker has stored for the present claim. */
-    @Nullable OffsetAndMetadata confirmed;
+    @Nullable
+    OffsetAndMetadata confirmed;
 
     Tenure(TopicPartition partition) {
         this.partition = partition;
@@ -40,6 +42,9 @@ final class Tenure {
     }
 
     static List<Claim> claims(Collection<Tenure> tenures) {
-        return tenures.stream().map(tenure -> tenure.claim).filter(Objects::nonNull).toList();
+        return tenures.stream()
+                .map(tenure -> tenure.claim)
+                .filter(Objects::nonNull)
+                .toList();
     }
 }

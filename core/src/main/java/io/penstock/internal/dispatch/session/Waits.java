@@ -36,13 +36,16 @@ final class Waits {
                 return missing;
             }
         }
-        return session.partitions().isEmpty() ? "it has no partitions " + SessionStatus.of(session).problems() : null;
+        return session.partitions().isEmpty()
+                ? "it has no partitions " + SessionStatus.of(session).problems()
+                : null;
     }
 
     private static Session requireAlive(Session session) {
         Throwable cause = session.deathCause();
         if (cause != null) {
-            throw new IllegalStateException("Listener " + session.context.settings().id() + " has died: " + cause, cause);
+            throw new IllegalStateException(
+                    "Listener " + session.context.settings().id() + " has died: " + cause, cause);
         }
         return session;
     }
@@ -54,21 +57,29 @@ final class Waits {
                 .thenCompose(ends -> committed(session, ends, timeout.minusNanos(System.nanoTime() - start)));
     }
 
-    static CompletableFuture<Map<TopicPartition, Long>> endOffsets(Engine engine, Set<TopicPartition> partitions, Duration timeout) {
+    static CompletableFuture<Map<TopicPartition, Long>> endOffsets(
+            Engine engine, Set<TopicPartition> partitions, Duration timeout) {
         Duration bounded = timeout.compareTo(Duration.ofSeconds(1)) < 0 ? Duration.ofSeconds(1) : timeout;
-        return engine.listOffsets(partitions.stream().collect(Collectors.toMap(partition -> partition, partition -> Engine.LATEST)), bounded)
+        return engine.listOffsets(
+                        partitions.stream()
+                                .collect(Collectors.toMap(partition -> partition, partition -> Engine.LATEST)),
+                        bounded)
                 .thenApply(ends -> ends.entrySet().stream()
-                        .collect(Collectors.toMap(Map.Entry::getKey, end -> end.getValue().offset())));
+                        .collect(Collectors.toMap(
+                                Map.Entry::getKey, end -> end.getValue().offset())));
     }
 
     /** A partition that has gone to another process is no longer waited for. */
     static CompletableFuture<Void> committed(Session session, Map<TopicPartition, Long> ends, Duration timeout) {
         return Futures.until(timeout, () -> {
             if (requireAlive(session).state() != ListenerStatus.State.RUNNING) {
-                throw new IllegalStateException("Listener " + session.context.settings().id() + " has been stopped");
+                throw new IllegalStateException(
+                        "Listener " + session.context.settings().id() + " has been stopped");
             }
             String missing = missingCommit(session, ends);
-            return missing == null ? null : "Listener " + session.context.settings().id() + " has not caught up: " + missing;
+            return missing == null
+                    ? null
+                    : "Listener " + session.context.settings().id() + " has not caught up: " + missing;
         });
     }
 
@@ -80,6 +91,10 @@ final class Waits {
             }
         }
         // Between two members of this process a partition has no claim, but then one of them is rebalancing.
-        return session.members.stream().map(Member::missingAssignment).filter(Objects::nonNull).findFirst().orElse(null);
+        return session.members.stream()
+                .map(Member::missingAssignment)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
     }
 }
