@@ -399,5 +399,4 @@ public class ListenerProperties {
             this.bundle = bundle;
         }
     }
-
 }

@@ -1,5 +1,7 @@
 package io.penstock.autoconfigure.internal.binding;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.penstock.internal.dispatch.Call;
 import io.penstock.internal.record.RecordBlock;
 import java.util.Optional;
@@ -15,7 +17,11 @@ import org.jspecify.annotations.Nullable;
  */
 interface Argument {
 
-    /** @param seen the call's record number {@code i} as filters and interceptors saw it, or null if there are none */
+    /**
+     * Builds the argument, or its element for a batch.
+     *
+     * @param seen the call's record number {@code i} as filters and interceptors saw it, or null if there are none
+     */
     @Nullable
     Object get(Call call, int i, @Nullable ConsumerRecord<?, ?> seen) throws InterruptedException;
 
@@ -45,17 +51,22 @@ interface Argument {
         @Override
         public Object get(Call call, int i, @Nullable ConsumerRecord<?, ?> seen) throws InterruptedException {
             RecordBlock block = call.block(i);
-            return block.toRecord(call.index(i), key.get(call, i, seen), value.get(call, i, seen), headers(call, i, seen));
+            return block.toRecord(
+                    call.index(i), key.get(call, i, seen), value.get(call, i, seen), headers(call, i, seen));
         }
     }
 
     /** The last header of a name, or else {@code fallback}. */
-    record OneHeader(String name, BytesReader reader, byte @Nullable [] fallback) implements Argument {
+    record OneHeader(
+            String name, BytesReader reader, @Nullable String fallback) implements Argument {
 
         @Override
         public @Nullable Object get(Call call, int i, @Nullable ConsumerRecord<?, ?> seen) {
             Header header = headers(call, i, seen).lastHeader(name);
-            byte[] bytes = header == null || header.value() == null ? fallback : header.value();
+            byte[] bytes = header == null ? null : header.value();
+            if (bytes == null && fallback != null) {
+                bytes = fallback.getBytes(UTF_8);
+            }
             return bytes == null ? null : reader.read(bytes, 0, bytes.length);
         }
     }

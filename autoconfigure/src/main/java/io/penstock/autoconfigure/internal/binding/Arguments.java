@@ -52,17 +52,16 @@ final class Arguments {
 
     private CallArgument forCall(Signature.Slot slot) {
         Declared declared = slot.declared();
-        Argument argument =
-                switch (slot.role()) {
-                    case VALUE -> optional(Part.VALUE, declared, inner -> field(Part.VALUE, inner));
-                    case KEY -> optional(Part.KEY, declared, inner -> field(Part.KEY, inner));
-                    case HEADER -> optional(Part.header(slot.header()), declared, inner -> header(slot.header(), inner));
-                    case RECORD ->
-                        new Argument.Whole(field(Part.KEY, declared.argument(0)), field(Part.VALUE, declared.argument(1)));
-                    case HEADERS -> Argument::headers;
-                    case INFO -> (call, i, seen) -> call.info(i);
-                    case ACKNOWLEDGMENT -> (call, i, seen) -> call.acknowledgment();
-                };
+        Argument argument = switch (slot.role()) {
+            case VALUE -> optional(Part.VALUE, declared, inner -> field(Part.VALUE, inner));
+            case KEY -> optional(Part.KEY, declared, inner -> field(Part.KEY, inner));
+            case HEADER -> optional(Part.header(slot.header()), declared, inner -> header(slot.header(), inner));
+            case RECORD ->
+                new Argument.Whole(field(Part.KEY, declared.argument(0)), field(Part.VALUE, declared.argument(1)));
+            case HEADERS -> Argument::headers;
+            case INFO -> (call, i, seen) -> call.info(i);
+            case ACKNOWLEDGMENT -> (call, i, seen) -> call.acknowledgment();
+        };
         return signature.batch() && slot.role() != Signature.Role.ACKNOWLEDGMENT
                 ? new CallArgument.Each(argument)
                 : new CallArgument.Single(argument);
@@ -119,12 +118,12 @@ final class Arguments {
         };
     }
 
-    private byte @Nullable [] defaultValue(Declared declared) {
+    private @Nullable String defaultValue(Declared declared) {
         return declared.annotation(Signature.MESSAGING + "Header")
                 .map(header -> header.getString("defaultValue"))
                 // A constant, so this does not link to spring-messaging.
                 .filter(text -> !text.equals(ValueConstants.DEFAULT_NONE))
-                .map(text -> context.getEnvironment().resolvePlaceholders(text).getBytes(UTF_8))
+                .map(context.getEnvironment()::resolvePlaceholders)
                 .orElse(null);
     }
 }

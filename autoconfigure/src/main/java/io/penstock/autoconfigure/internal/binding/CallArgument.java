@@ -8,7 +8,11 @@ import org.jspecify.annotations.Nullable;
 /** What one parameter takes from a whole call. */
 interface CallArgument {
 
-    /** @param admitted what the filters let through, or null if there are no filters or interceptors */
+    /**
+     * Builds the argument.
+     *
+     * @param admitted what the filters let through, or null if there are no filters or interceptors
+     */
     @Nullable
     Object get(Call call, @Nullable List<Admitted> admitted) throws InterruptedException;
 
@@ -17,7 +21,8 @@ interface CallArgument {
 
         @Override
         public @Nullable Object get(Call call, @Nullable List<Admitted> admitted) throws InterruptedException {
-            return argument.get(call, 0, admitted == null ? null : admitted.get(0).record());
+            return argument.get(
+                    call, 0, admitted == null ? null : admitted.get(0).record());
         }
     }
 
@@ -32,7 +37,8 @@ interface CallArgument {
             try {
                 for (int n = 0; n < size; n++) {
                     i = admitted == null ? n : admitted.get(n).index();
-                    elements.add(element.get(call, i, admitted == null ? null : admitted.get(n).record()));
+                    elements.add(element.get(
+                            call, i, admitted == null ? null : admitted.get(n).record()));
                 }
             } catch (RuntimeException e) {
                 call.blame(i);

@@ -43,7 +43,8 @@ record Callee(MethodHandle handle, List<Declared> parameters) {
             ListenerDefinition.HandlerTarget handler = (ListenerDefinition.HandlerTarget) target;
             return new Callee(
                     MethodHandles.lookup()
-                            .findVirtual(ListenerDefinition.Handler.class, "handle", methodType(void.class, Object.class))
+                            .findVirtual(
+                                    ListenerDefinition.Handler.class, "handle", methodType(void.class, Object.class))
                             .bindTo(handler.handler()),
                     List.of(Declared.of(ResolvableType.forType(handler.payloadType()))));
         } catch (ReflectiveOperationException e) {
@@ -64,14 +65,15 @@ record Callee(MethodHandle handle, List<Declared> parameters) {
         Method invocable = throughProxy(bean, method);
         ReflectionUtils.makeAccessible(invocable);
         List<Declared> parameters = Arrays.stream(new AnnotatedMethod(method).getMethodParameters())
-                .map(parameter -> declared(parameter.withContainingClass(owner)))
+                .map(parameter -> declared(parameter, owner))
                 .toList();
-        return new Callee(MethodHandles.lookup().unreflect(invocable).asFixedArity().bindTo(bean), parameters);
+        return new Callee(
+                MethodHandles.lookup().unreflect(invocable).asFixedArity().bindTo(bean), parameters);
     }
 
-    private static Declared declared(MethodParameter parameter) {
+    private static Declared declared(MethodParameter parameter, Class<?> owner) {
         parameter.initParameterNameDiscovery(new DefaultParameterNameDiscoverer());
-        return Declared.of(parameter);
+        return Declared.of(parameter, owner);
     }
 
     /** Otherwise a record would be committed while its work is still to be done. */

@@ -1,5 +1,7 @@
 package io.penstock.autoconfigure.internal.binding;
 
+import static java.util.Objects.requireNonNull;
+
 import java.lang.annotation.Annotation;
 import java.lang.reflect.AnnotatedParameterizedType;
 import java.lang.reflect.AnnotatedType;
@@ -29,7 +31,8 @@ record Declared(
         boolean nullable,
         @Nullable AnnotatedType annotated) {
 
-    static Declared of(MethodParameter parameter) {
+    /** The bean's class, {@code owner}, gives the type variables of its superclasses their values. */
+    static Declared of(MethodParameter parameter, Class<?> owner) {
         String name = parameter.getParameterName();
         AnnotatedType annotated = parameter.getParameter().getAnnotatedType();
         List<Annotation> annotations = Stream.of(parameter.getParameterAnnotations(), annotated.getAnnotations())
@@ -38,7 +41,8 @@ record Declared(
         return new Declared(
                 name,
                 "Parameter " + (name != null ? "'" + name + "'" : parameter.getParameterIndex() + 1),
-                ResolvableType.forMethodParameter(parameter),
+                ResolvableType.forMethodParameter(
+                        requireNonNull(parameter.getMethod()), parameter.getParameterIndex(), owner),
                 annotations,
                 Nullness.forMethodParameter(parameter) == Nullness.NULLABLE,
                 annotated);
@@ -63,13 +67,15 @@ record Declared(
                 label,
                 type.getGeneric(index),
                 Stream.concat(annotations.stream(), own.stream()).toList(),
-                own.stream().anyMatch(one -> one.annotationType().getSimpleName().equals("Nullable")),
+                own.stream()
+                        .anyMatch(one -> one.annotationType().getSimpleName().equals("Nullable")),
                 inner);
     }
 
     /** By name, because most of the annotations that matter are in optional libraries. */
     Optional<MergedAnnotation<Annotation>> annotation(String className) {
-        return Optional.of(MergedAnnotations.from(annotations.toArray(Annotation[]::new)).get(className))
+        return Optional.of(MergedAnnotations.from(annotations.toArray(Annotation[]::new))
+                        .get(className))
                 .filter(MergedAnnotation::isPresent);
     }
 }

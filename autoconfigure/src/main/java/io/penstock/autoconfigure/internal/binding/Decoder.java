@@ -3,6 +3,7 @@ package io.penstock.autoconfigure.internal.binding;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.penstock.internal.record.RecordBlock;
+import io.penstock.listener.UnbindableRecordException;
 import java.nio.ByteBuffer;
 import java.util.function.Supplier;
 import org.apache.kafka.common.utils.Bytes;
@@ -43,6 +44,8 @@ interface Decoder {
             Object result;
             try {
                 result = deserializers.deserialize(block.partition().topic(), block.headers(index), bytes);
+            } catch (UnbindableRecordException e) {
+                throw e;
             } catch (RuntimeException e) {
                 if (DecodingFaults.isBadBytes(e)) {
                     String reason = DecodingFaults.root(e).getClass().getSimpleName();

@@ -51,7 +51,8 @@ final class Decoders implements AutoCloseable {
             return new Decoder.Direct(part.isKey(), readers.of(part, type));
         }
         if (name.equals(ByteArrayDeserializer.class.getName())) {
-            return new Decoder.Direct(part.isKey(), wanted == Object.class ? BytesReaders.BYTES : readers.of(part, type));
+            return new Decoder.Direct(
+                    part.isKey(), wanted == Object.class ? BytesReaders.BYTES : readers.of(part, type));
         }
         if (SPRING_JSON.contains(name) && !ClassUtils.isPresent(name, context.getClassLoader())) {
             return inPlaceOfSpringJson(part, type, name);
@@ -59,7 +60,8 @@ final class Decoders implements AutoCloseable {
         Deserializers deserializers = open(part, name);
         opened.add(deserializers);
         checkFits(part, deserializers, wanted);
-        return new Decoder.Deserializing(part, deserializers, wanted, SingletonSupplier.of(() -> readers.of(part, type)));
+        return new Decoder.Deserializing(
+                part, deserializers, wanted, SingletonSupplier.of(() -> readers.of(part, type)));
     }
 
     /** Looks through ErrorHandlingDeserializer, whose job the failure policy does, unless it was given more to do. */

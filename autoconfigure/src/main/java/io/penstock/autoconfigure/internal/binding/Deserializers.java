@@ -99,8 +99,8 @@ interface Deserializers extends AutoCloseable {
         private SpringKafka() {}
 
         static void rethrow(Header header) {
-            RuntimeException failure =
-                    SerializationUtils.byteArrayToDeserializationException(new LogAccessor(Deserializers.class), header);
+            RuntimeException failure = SerializationUtils.byteArrayToDeserializationException(
+                    new LogAccessor(Deserializers.class), header);
             throw failure != null ? failure : new IllegalStateException("ErrorHandlingDeserializer reported a failure");
         }
     }

@@ -28,8 +28,8 @@ interface Invoker {
         MethodType shape = methodType(CompletionStage.class, Call.class, List.class);
         try {
             MethodHandle get = lookup.findVirtual(CallArgument.class, "get", shape.changeReturnType(Object.class));
-            MethodHandle call = listener.asFixedArity()
-                    .asType(listener.type().generic().changeReturnType(CompletionStage.class));
+            MethodHandle call =
+                    listener.asFixedArity().asType(listener.type().generic().changeReturnType(CompletionStage.class));
             for (int i = arguments.size() - 1; i >= 0; i--) {
                 call = MethodHandles.collectArguments(call, i, get.bindTo(arguments.get(i)));
             }

@@ -59,8 +59,7 @@ record JsonReader(Part part, ObjectReader reader) implements BytesReader {
         if (type.isArray()) {
             return types.constructArrayType(javaType(type.getComponentType(), types));
         }
-        if (!type.hasGenerics() || type.getType() instanceof Class<?> raw && raw.getTypeParameters().length > 0
-                && !type.hasResolvableGenerics() || type.toClass().isEnum()) {
+        if (!type.hasResolvableGenerics()) {
             return types.constructType(type.toClass());
         }
         return types.constructParametricType(
@@ -128,10 +127,13 @@ record JsonReader(Part part, ObjectReader reader) implements BytesReader {
 
     private static String where(JacksonException e) {
         String path = e.getPath().stream()
-                .map(step -> step.getPropertyName() != null ? "." + step.getPropertyName() : "[" + step.getIndex() + "]")
+                .map(step ->
+                        step.getPropertyName() != null ? "." + step.getPropertyName() : "[" + step.getIndex() + "]")
                 .collect(Collectors.joining());
         TokenStreamLocation at = e.getLocation();
         return (path.isEmpty() ? "" : " at $" + path.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", " "))
-                + (at == null || at.getLineNr() < 1 ? "" : " (line " + at.getLineNr() + ", column " + at.getColumnNr() + ")");
+                + (at == null || at.getLineNr() < 1
+                        ? ""
+                        : " (line " + at.getLineNr() + ", column " + at.getColumnNr() + ")");
     }
 }

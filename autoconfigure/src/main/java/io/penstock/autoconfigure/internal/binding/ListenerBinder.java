@@ -1,5 +1,6 @@
 package io.penstock.autoconfigure.internal.binding;
 
+import io.penstock.container.ListenerConfigurationException;
 import io.penstock.container.ListenerDefinition;
 import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.listener.RecordFilter;
@@ -20,7 +21,11 @@ public final class ListenerBinder {
         this.context = context;
     }
 
-    /** @throws io.penstock.container.ListenerConfigurationException if no record could ever be bound */
+    /**
+     * Prepares all that a call needs.
+     *
+     * @throws ListenerConfigurationException if no record could ever be bound
+     */
     public BoundListener bind(
             ListenerDefinition.Target target,
             DispatchSettings settings,

@@ -1,6 +1,5 @@
 package io.penstock.autoconfigure.internal.binding;
 
-import java.util.concurrent.CompletableFuture;
 import io.penstock.internal.dispatch.Call;
 import io.penstock.internal.record.RecordBlock;
 import io.penstock.listener.RecordFilter;
@@ -8,6 +7,7 @@ import io.penstock.listener.RecordInterceptor;
 import io.penstock.listener.UnbindableRecordException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
@@ -57,7 +57,9 @@ record Screening(
         Throwable error = null;
         try {
             for (; entered < each * admitted.size(); entered++) {
-                interceptors.get(entered % each).before(listenerId, admitted.get(entered / each).record());
+                interceptors
+                        .get(entered % each)
+                        .before(listenerId, admitted.get(entered / each).record());
             }
             stage = listener.invoke(call, admitted);
         } catch (Throwable thrown) {
@@ -66,7 +68,9 @@ record Screening(
         Throwable late = null;
         while (--entered >= 0) {
             try {
-                interceptors.get(entered % each).after(listenerId, admitted.get(entered / each).record(), error);
+                interceptors
+                        .get(entered % each)
+                        .after(listenerId, admitted.get(entered / each).record(), error);
             } catch (RuntimeException thrown) {
                 late = late == null ? thrown : late;
             }

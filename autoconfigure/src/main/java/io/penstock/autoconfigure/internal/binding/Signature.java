@@ -52,7 +52,8 @@ record Signature(List<Slot> slots, boolean batch) {
 
     static Signature of(List<Declared> parameters) {
         boolean batch = parameters.stream()
-                .anyMatch(parameter -> parameter.is(List.class) && headerName(parameter).isEmpty() && !isKey(parameter));
+                .anyMatch(parameter ->
+                        parameter.is(List.class) && headerName(parameter).isEmpty() && !isKey(parameter));
         List<Slot> slots = new ArrayList<>();
         for (Declared parameter : parameters) {
             checkNotForeign(parameter);
@@ -99,7 +100,10 @@ record Signature(List<Slot> slots, boolean batch) {
     }
 
     private Optional<Declared> find(Role role) {
-        return slots.stream().filter(slot -> slot.role() == role).map(Slot::declared).findFirst();
+        return slots.stream()
+                .filter(slot -> slot.role() == role)
+                .map(Slot::declared)
+                .findFirst();
     }
 
     private static Slot slot(Declared declared) {

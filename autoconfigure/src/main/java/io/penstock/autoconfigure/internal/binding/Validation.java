@@ -1,6 +1,5 @@
 package io.penstock.autoconfigure.internal.binding;
 
-import java.util.Map;
 import io.penstock.container.ListenerConfigurationException;
 import jakarta.validation.ConstraintViolation;
 import jakarta.validation.ConstraintViolationException;
@@ -8,6 +7,7 @@ import jakarta.validation.Validator;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -27,17 +27,13 @@ final class Validation implements Consumer<Object> {
     Validation(ApplicationContext context, Part part, Class<?>[] groups) {
         Validator found = context.getBeanProvider(Validator.class).getIfUnique();
         if (found == null) {
-            throw noValidator();
+            throw new ListenerConfigurationException(
+                    "It asks for validation, but the application has no single jakarta.validation.Validator bean.",
+                    "Add spring-boot-starter-validation, or mark one validator as @Primary.");
         }
         this.part = part;
         this.validator = found;
         this.groups = groups;
-    }
-
-    private static ListenerConfigurationException noValidator() {
-        return new ListenerConfigurationException(
-                "It asks for validation, but the application has no single jakarta.validation.Validator bean.",
-                "Add spring-boot-starter-validation, or mark one validator as @Primary.");
     }
 
     @Override

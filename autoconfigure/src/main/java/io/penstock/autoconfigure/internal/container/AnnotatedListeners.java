@@ -1,6 +1,5 @@
 package io.penstock.autoconfigure.internal.container;
 
-import org.jspecify.annotations.Nullable;
 import io.penstock.annotation.ConsumerListener;
 import io.penstock.container.ListenerConfigurationException;
 import io.penstock.container.ListenerDefinition;
@@ -11,6 +10,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
 import org.springframework.aop.scope.ScopedProxyUtils;

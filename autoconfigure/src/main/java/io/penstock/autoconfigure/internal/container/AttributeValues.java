@@ -48,7 +48,10 @@ final class AttributeValues {
     }
 
     List<String> many(String[] attribute) {
-        return Arrays.stream(attribute).flatMap(this::items).map(String::valueOf).toList();
+        return Arrays.stream(attribute)
+                .flatMap(this::items)
+                .map(String::valueOf)
+                .toList();
     }
 
     private Stream<?> items(String entry) {
@@ -58,7 +61,8 @@ final class AttributeValues {
             List<String> listed = Binder.get(context.getEnvironment())
                     .bind(ConfigurationPropertyName.adapt(lone.group(1), '.'), Bindable.listOf(String.class))
                     .orElseGet(List::of);
-            if (listed.size() > 1 || (listed.size() == 1 && !context.getEnvironment().containsProperty(lone.group(1)))) {
+            if (listed.size() > 1
+                    || (listed.size() == 1 && !context.getEnvironment().containsProperty(lone.group(1)))) {
                 return listed.stream();
             }
         }

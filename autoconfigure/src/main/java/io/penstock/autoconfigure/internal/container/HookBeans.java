@@ -38,7 +38,8 @@ record HookBeans(
 
     private static <T> List<T> serving(Object owner, ListableBeanFactory beans, Class<T> type) {
         Stream<T> own = Stream.of(owner).filter(type::isInstance).map(type::cast);
-        return Stream.concat(shared(beans, type).filter(bean -> bean != owner), own).toList();
+        return Stream.concat(shared(beans, type).filter(bean -> bean != owner), own)
+                .toList();
     }
 
     private static <T> Stream<T> shared(ListableBeanFactory beans, Class<T> type) {

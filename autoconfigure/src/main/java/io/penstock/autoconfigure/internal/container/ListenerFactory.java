@@ -70,7 +70,9 @@ final class ListenerFactory {
         if (instance != null
                 && instance.equals(other.dispatch().properties().get(STATIC_MEMBER))
                 && one.groupId().equals(other.groupId())
-                && one.properties().getBootstrapServers().equals(other.properties().getBootstrapServers())) {
+                && one.properties()
+                        .getBootstrapServers()
+                        .equals(other.properties().getBootstrapServers())) {
             throw new ListenerConfigurationException(
                     "It has the same group and %s as listener '%s', so each would fence the other."
                             .formatted(STATIC_MEMBER, other.id()),

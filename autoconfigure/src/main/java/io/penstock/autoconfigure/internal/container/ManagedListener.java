@@ -60,7 +60,11 @@ public final class ManagedListener implements ListenerContainer {
 
     private static <T> @Nullable T first(
             List<ListenerInstrumentation> instruments, Function<ListenerInstrumentation, @Nullable T> offer) {
-        return instruments.stream().map(offer).filter(Objects::nonNull).findFirst().orElse(null);
+        return instruments.stream()
+                .map(offer)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
     }
 
     public ListenerRuntime runtime() {

@@ -1,7 +1,5 @@
 package io.penstock.autoconfigure.internal.container;
 
-import java.util.stream.Stream;
-import java.util.LinkedHashMap;
 import io.penstock.autoconfigure.internal.settings.Names;
 import io.penstock.container.ListenerConfigurationException;
 import io.penstock.container.ListenerContainer;
@@ -11,6 +9,7 @@ import io.penstock.internal.dispatch.ListenerRuntime;
 import io.penstock.internal.dispatch.ListenerStatus;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +22,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -80,10 +80,11 @@ public final class ManagedListeners
 
     @Override
     public ManagedListener container(String id) {
-        return lookUp(id).orElseThrow(() -> new IllegalArgumentException("There is no listener '" + id + "'."
-                + Names.nearest(id, ids())
-                        .map(nearest -> " The nearest id is '" + nearest + "'.")
-                        .orElse("")));
+        return lookUp(id)
+                .orElseThrow(() -> new IllegalArgumentException("There is no listener '" + id + "'."
+                        + Names.nearest(id, ids())
+                                .map(nearest -> " The nearest id is '" + nearest + "'.")
+                                .orElse("")));
     }
 
     private List<String> ids() {
@@ -95,7 +96,8 @@ public final class ManagedListeners
         List<AnnotatedListeners.Found> annotated = AnnotatedListeners.in(context);
         // First, because a misspelt key would otherwise show as a missing setting.
         factory.checkKeys(Stream.concat(
-                        ids().stream(), annotated.stream().map(found -> found.definition().id()))
+                        ids().stream(),
+                        annotated.stream().map(found -> found.definition().id()))
                 .toList());
         annotated.forEach(found -> add(found.definition(), found.explicitId(), found.place()));
     }

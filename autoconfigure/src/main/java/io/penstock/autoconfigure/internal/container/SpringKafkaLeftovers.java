@@ -1,7 +1,5 @@
 package io.penstock.autoconfigure.internal.container;
 
-import org.springframework.context.ConfigurableApplicationContext;
-import java.util.stream.Stream;
 import io.penstock.autoconfigure.internal.settings.ListenerSettings;
 import io.penstock.container.ListenerConfigurationException;
 import io.penstock.container.ListenerDefinition;
@@ -13,11 +11,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
-import org.springframework.context.ApplicationContext;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -58,8 +57,6 @@ final class SpringKafkaLeftovers {
             Map.entry(LISTENER + "admin", "none is needed"),
             Map.entry("spring.kafka.retry.topic", POLICY));
 
-    private static final Predicate<HookBeans> HARMLESS = hooks -> true;
-
     private static final List<Kind> BEANS = List.of(
             new Kind(
                     KAFKA + "transaction.KafkaAwareTransactionManager",
@@ -81,17 +78,16 @@ final class SpringKafkaLeftovers {
                     KAFKA + "listener.ConsumerAwareRebalanceListener",
                     "a RebalanceListener bean",
                     hooks -> !hooks.rebalanceListeners().isEmpty()),
-            new Kind(KAFKA + "listener.CommonErrorHandler", POLICY, HARMLESS),
-            new Kind(KAFKA + "listener.KafkaListenerErrorHandler", POLICY, HARMLESS),
-            new Kind(KAFKA + "listener.AfterRollbackProcessor", POLICY, HARMLESS),
-            new Kind(KAFKA + "retrytopic.RetryTopicConfiguration", POLICY, HARMLESS),
-            new Kind(KAFKA + "config.ContainerCustomizer", "penstock.listeners.<id>.*", HARMLESS),
-            new Kind(KAFKA + "config.KafkaListenerContainerFactory", "penstock.listeners.<id>.*", HARMLESS),
-            new Kind(KAFKA + "core.ConsumerFactory", "penstock.properties.*", HARMLESS),
+            new Kind(KAFKA + "listener.CommonErrorHandler", POLICY),
+            new Kind(KAFKA + "listener.KafkaListenerErrorHandler", POLICY),
+            new Kind(KAFKA + "listener.AfterRollbackProcessor", POLICY),
+            new Kind(KAFKA + "retrytopic.RetryTopicConfiguration", POLICY),
+            new Kind(KAFKA + "config.ContainerCustomizer", "penstock.listeners.<id>.*"),
+            new Kind(KAFKA + "config.KafkaListenerContainerFactory", "penstock.listeners.<id>.*"),
+            new Kind(KAFKA + "core.ConsumerFactory", "penstock.properties.*"),
             new Kind(
                     "org.springframework.boot.kafka.autoconfigure.DefaultKafkaConsumerFactoryCustomizer",
-                    "penstock.properties.*",
-                    HARMLESS));
+                    "penstock.properties.*"));
 
     private static final Kind CONVERTERS = new Kind(
             KAFKA + "support.converter.MessageConverter",
@@ -99,7 +95,13 @@ final class SpringKafkaLeftovers {
             hooks -> false);
 
     /** @param replaced whether a listener with these beans around it can do without a bean of this type */
-    private record Kind(String type, String counterpart, Predicate<HookBeans> replaced) {}
+    private record Kind(String type, String counterpart, Predicate<HookBeans> replaced) {
+
+        /** A kind whose absence loses no record and changes none. */
+        Kind(String type, String counterpart) {
+            this(type, counterpart, hooks -> true);
+        }
+    }
 
     private record Bean(String name, Kind kind) {
 
@@ -193,7 +195,8 @@ final class SpringKafkaLeftovers {
     private boolean isBootsOwnFactory(String name) {
         return List.of("kafkaConsumerFactory", "kafkaListenerContainerFactory").contains(name)
                 && context.containsBeanDefinition(name)
-                && String.valueOf(context.getBeanFactory().getBeanDefinition(name).getFactoryBeanName())
+                && String.valueOf(
+                                context.getBeanFactory().getBeanDefinition(name).getFactoryBeanName())
                         .startsWith("org.springframework.boot.");
     }
 

@@ -9,7 +9,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -69,9 +68,13 @@ final class KeyCheck {
     private void checkSharedKey(Written key) {
         boolean meansListeners = key.elements().size() > 2
                 && Names.nearMiss(key.elements().get(0), List.of(LISTENERS)).isPresent();
-        boolean meansListener = ids.stream().flatMap(id -> key.below(id).stream()).anyMatch(Written::isKnown);
+        boolean meansListener =
+                ids.stream().flatMap(id -> key.below(id).stream()).anyMatch(Written::isKnown);
         if (meansListeners || meansListener) {
-            report(key, "Did you mean penstock.listeners." + key.skip(meansListeners ? 1 : 0).name() + "?");
+            report(
+                    key,
+                    "Did you mean penstock.listeners."
+                            + key.skip(meansListeners ? 1 : 0).name() + "?");
         } else if (key.environmentVariable()
                 && Names.nearMiss(key.name(), candidates()).isEmpty()) {
             // Platforms set variables of their own, such as PENSTOCK_PORT for a Kubernetes service of that name.
@@ -114,7 +117,9 @@ final class KeyCheck {
                 return;
             }
         }
-        refuse(rest, "penstock.listeners." + (owner != null ? owner : key.elements().get(0)) + ".");
+        refuse(
+                rest,
+                "penstock.listeners." + (owner != null ? owner : key.elements().get(0)) + ".");
     }
 
     private void refuse(Written key, String prefix) {
@@ -152,7 +157,8 @@ final class KeyCheck {
     }
 
     private static List<String> candidates() {
-        List<String> names = new ArrayList<>(Setting.ALL.stream().map(Setting::name).toList());
+        List<String> names =
+                new ArrayList<>(Setting.ALL.stream().map(Setting::name).toList());
         ConsumerConfig.configNames().stream()
                 .filter(name -> Setting.named(name).isEmpty())
                 .sorted()

@@ -44,7 +44,8 @@ public record ListenerSettings(
         }
         dispatch.properties().entrySet().stream()
                 .sorted(Map.Entry.comparingByKey())
-                .forEach(key -> shown.put("properties." + key.getKey(), ClientKeys.masked(key.getKey(), key.getValue())));
+                .forEach(key ->
+                        shown.put("properties." + key.getKey(), ClientKeys.masked(key.getKey(), key.getValue())));
         return Collections.unmodifiableMap(shown);
     }
 }

@@ -43,7 +43,11 @@ public final class SettingsResolver {
         new Scope(PREFIX, keys, environment).applyTo(new ListenerProperties());
     }
 
-    /** @param explicitId whether the id is the user's choice, which spring-kafka would have taken for the group */
+    /**
+     * Applies every fallback, and refuses what is missing or wrong.
+     *
+     * @param explicitId whether the id is the user's choice, which spring-kafka would have taken for the group
+     */
     public ListenerSettings resolve(ListenerDefinition definition, boolean explicitId) {
         Subscription subscription = Subscriptions.of(definition);
         List<Written> keys = WrittenKeys.under(PREFIX, environment, namesFor(definition.id()));
@@ -92,7 +96,8 @@ public final class SettingsResolver {
     private static Set<String> givenIn(Scope... scopes) {
         return Setting.ALL.stream()
                 .map(Setting::name)
-                .filter(name -> Stream.of(scopes).anyMatch(scope -> scope.text(name).isPresent()))
+                .filter(name ->
+                        Stream.of(scopes).anyMatch(scope -> scope.text(name).isPresent()))
                 .collect(Collectors.toUnmodifiableSet());
     }
 

@@ -126,7 +126,8 @@ final class SpringKafkaLayers {
         }
         String module = binder.bind("spring.kafka.jaas.login-module", String.class)
                 .orElseGet(() -> "com.sun.security.auth.module.Krb5LoginModule");
-        String flag = binder.bind("spring.kafka.jaas.control-flag", String.class).orElseGet(() -> "required");
+        String flag =
+                binder.bind("spring.kafka.jaas.control-flag", String.class).orElseGet(() -> "required");
         String options = map("spring.kafka.jaas.options").entrySet().stream()
                 .map(option -> " " + option.getKey() + "=" + quoted(option.getValue()))
                 .collect(Collectors.joining());

@@ -40,7 +40,9 @@ final class Subscriptions {
             topics.forEach(Subscriptions::checkTopic);
             return Subscription.topics(topics);
         }
-        return pattern.isEmpty() ? Subscription.manual(partitions(partitions)) : Subscription.matching(compile(pattern));
+        return pattern.isEmpty()
+                ? Subscription.manual(partitions(partitions))
+                : Subscription.matching(compile(pattern));
     }
 
     private static List<String> entries(List<String> lists) {

@@ -36,7 +36,8 @@ final class SuppliedBroker {
         static Optional<ClientLayer> find(ApplicationContext context) {
             var provider = context.getBeanProvider(KafkaConnectionDetails.class);
             List<KafkaConnectionDetails> supplied = provider.stream()
-                    .filter(bean -> !bean.getClass().getName().equals(BOOT_PACKAGE + "PropertiesKafkaConnectionDetails"))
+                    .filter(bean ->
+                            !bean.getClass().getName().equals(BOOT_PACKAGE + "PropertiesKafkaConnectionDetails"))
                     .toList();
             if (supplied.isEmpty()) {
                 return Optional.empty();

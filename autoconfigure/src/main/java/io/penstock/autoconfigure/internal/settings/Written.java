@@ -66,7 +66,8 @@ record Written(String key, List<String> elements, String text, boolean environme
                 && (elements.isEmpty()
                         || startsWith(KAFKA_KEYS)
                         || Setting.ALL.stream()
-                                .anyMatch(setting -> setting.name().startsWith(name() + ".")));
+                                .map(setting -> Names.uniform(setting.name().replaceFirst("\\..*", "")))
+                                .anyMatch(Names.uniform(name())::equals));
     }
 
     /** The text may be a secret. */

@@ -1,0 +1,129 @@
+package io.penstock.autoconfigure;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.annotation.JsonSubTypes;
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import io.penstock.container.ListenerDefinition;
+import java.math.BigDecimal;
+import java.nio.charset.StandardCharsets;
+import java.time.LocalDate;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.springframework.core.ParameterizedTypeReference;
+
+class JsonTest {
+
+    private static final String ORDER =
+            "{\"id\":\"é\",\"total\":10.50,\"due\":\"2026-01-02\",\"lines\":[{\"count\":2}]}";
+    private static final Order EXPECTED =
+            new Order("é", new BigDecimal("10.50"), LocalDate.of(2026, 1, 2), List.of(new Line(2)));
+
+    private final Running app = new Running();
+
+    @AfterEach
+    void stop() {
+        app.close();
+    }
+
+    record Order(String id, BigDecimal total, LocalDate due, List<Line> lines) {}
+
+    record Line(int count) {}
+
+    private <T> List<T> read(ParameterizedTypeReference<T> type) {
+        List<T> seen = new CopyOnWriteArrayList<>();
+        app.start(Failures.class)
+                .registry()
+                .create(ListenerDefinition.withId("json").topics(app.topic).handler(type, seen::add));
+        app.catchUp();
+        return seen;
+    }
+
+    @Test
+    void ordinaryJsonBindsHoweverItWasSaved() {
+        app.send(
+                ORDER,
+                "\uFEFF" + ORDER,
+                ORDER.replace(",", ",\r\n\t") + "\r\n",
+                ORDER.replace("é", "\\u00e9"),
+                ORDER.replace("{\"id\"", "{\"new\":{\"a\":[1]},\"id\""),
+                ORDER.replace("10.50", "\"10.50\"").replace(":2}", ":\"2\"}"));
+        app.send(
+                app.record(null, ORDER.getBytes(StandardCharsets.UTF_16)),
+                app.record(null, ORDER, "__TypeId__", "java.lang.ProcessBuilder"));
+
+        assertThat(read(new ParameterizedTypeReference<Order>() {})).hasSize(8).containsOnly(EXPECTED);
+    }
+
+    @Test
+    void whatCannotBindSaysWhereAndWhyWithoutQuotingIt() {
+        Map<String, String> cases = new LinkedHashMap<>();
+        cases.put("", "is empty");
+        cases.put(" \n", "only white space");
+        cases.put("s3cret", "not valid JSON (line 1, column");
+        cases.put("{\"id\":\"s3cret", "the JSON breaks off");
+        cases.put(
+                "{\"lines\":[{\"count\":1},\n{\"count\":\"s3cret\"}]}", "fit the type int at $.lines[1].count (line 2");
+        cases.put("{\"lines\":[{\"count\":99999999999}]}", "out of range at $.lines[0].count");
+        cases.put("{\"lines\":[{}]}", "missing or null at $.lines[0].count");
+        cases.put("{\"due\":\"s3cret\"}", "fit the type LocalDate at $.due");
+        cases.put("[" + ORDER + "]", "fit the type Order");
+        cases.put(ORDER + "\n" + ORDER, "more follows");
+        cases.put("{\"x\":" + "[".repeat(5000), "nesting depth");
+        app.send(cases.keySet().toArray(String[]::new));
+
+        assertThat(read(new ParameterizedTypeReference<Order>() {})).isEmpty();
+
+        assertThat(app.bean(Failures.class).messages())
+                .zipSatisfy(
+                        cases.values(),
+                        (message, part) -> assertThat(message).contains(part).doesNotContain("s3cret"));
+    }
+
+    record Renamed(String orderId) {}
+
+    @Test
+    void theApplicationsMapperDecides() {
+        app.with("spring.jackson.property-naming-strategy", "SNAKE_CASE")
+                .with("spring.jackson.deserialization.fail-on-unknown-properties", true)
+                .send("{\"order_id\":\"a\"}", "{\"order_id\":\"b\",\"extra\":1}");
+
+        assertThat(read(new ParameterizedTypeReference<Renamed>() {})).containsExactly(new Renamed("a"));
+        assertThat(app.bean(Failures.class).messages())
+                .singleElement()
+                .asString()
+                .contains("unknown field at $.extra");
+    }
+
+    @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "type")
+    @JsonSubTypes({
+        @JsonSubTypes.Type(value = Paid.class, name = "paid"),
+        @JsonSubTypes.Type(value = Lost.class, name = "lost")
+    })
+    sealed interface Event {}
+
+    record Paid(int cents) implements Event {}
+
+    record Lost(String where) implements Event {}
+
+    record Envelope<T>(T body) {}
+
+    @Test
+    void genericAndPolymorphicTypesBind() {
+        app.send(
+                "[{\"body\":{\"type\":\"paid\",\"cents\":5}},{\"body\":{\"where\":\"sea\",\"type\":\"lost\"}}]",
+                "[{\"body\":{\"type\":\"stolen\"}}]");
+
+        assertThat(read(new ParameterizedTypeReference<Envelope<Event>[]>() {}))
+                .singleElement()
+                .isEqualTo(new Envelope<?>[] {new Envelope<>(new Paid(5)), new Envelope<>(new Lost("sea"))});
+        assertThat(app.bean(Failures.class).messages())
+                .singleElement()
+                .asString()
+                .contains("type id is unknown at $[0].body");
+    }
+}

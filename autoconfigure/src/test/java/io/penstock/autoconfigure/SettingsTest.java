@@ -1,0 +1,310 @@
+package io.penstock.autoconfigure;
+
+import static io.penstock.autoconfigure.Idle.assertRefusal;
+import static io.penstock.autoconfigure.Idle.settings;
+import static io.penstock.autoconfigure.Idle.withVariables;
+import static io.penstock.autoconfigure.Idle.withYaml;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.entry;
+
+import io.penstock.autoconfigure.internal.container.ManagedListeners;
+import io.penstock.internal.dispatch.DispatchSettings;
+import io.penstock.internal.subscription.Subscription;
+import io.penstock.listener.Dispatch;
+import io.penstock.listener.OnFailure;
+import io.penstock.listener.Ordering;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.core.env.PropertySource;
+
+@ExtendWith(OutputCaptureExtension.class)
+class SettingsTest {
+
+    private static final ApplicationContextRunner SHOP = Idle.SHOP.withPropertyValues("penstock.group-id=shop");
+
+    @Test
+    void defaultsAreThoseOfTheDispatchers() {
+        assertThat(settings(SHOP, "orders"))
+                .usingRecursiveComparison()
+                .ignoringFields("properties")
+                .isEqualTo(DispatchSettings.builder("orders", "shop", Subscription.topics(List.of("orders")))
+                        .build());
+    }
+
+    @Test
+    void aListenersSettingsLieOverTheSharedOnes() {
+        withYaml(SHOP, """
+                penstock:
+                  workers: 8
+                  retry:
+                    max-attempts: 7
+                    never-on: [java.lang.IllegalStateException, java.io.IOException]
+                  rate-limit: 100
+                  properties:
+                    client.rack: a
+                    fetch.min.bytes: 5
+                  listeners:
+                    orders:
+                      dispatch: poll-then-thread-pool
+                      consumers: 2
+                      ordering: partition
+                      max-buffered-bytes: 8MB
+                      commit-interval: 1s
+                      stall-timeout: 2m
+                      on-failure: dead-letter
+                      retry: {initial-delay: 5ms, multiplier: 1.5, max-delay: 1s, never-on: java.lang.Error}
+                      circuit-breaker: {enabled: off, threshold: 9, give-up-interval: 3s}
+                      dead-letter.topic: bad-orders
+                      batch: {max-size: 10, max-wait: 20}
+                      idle-event-interval: 4s
+                      rate-limit: none
+                      properties:
+                        client:
+                          rack: b
+                """).run(context -> {
+            DispatchSettings expected = DispatchSettings.builder(
+                            "orders", "shop", Subscription.topics(List.of("orders")))
+                    .dispatch(Dispatch.POLL_THEN_THREAD_POOL)
+                    .consumers(2)
+                    .workers(8)
+                    .ordering(Ordering.PARTITION)
+                    .maxBufferedBytes(8 << 20)
+                    .commitInterval(Duration.ofSeconds(1))
+                    .stallTimeout(Duration.ofMinutes(2))
+                    .onFailure(OnFailure.DEAD_LETTER)
+                    .retry(new DispatchSettings.Retry(
+                            7, Duration.ofMillis(5), 1.5, Duration.ofSeconds(1), List.of(Error.class)))
+                    .breaker(new DispatchSettings.Breaker(false, 9, Duration.ofSeconds(3)))
+                    .deadLetterTopic("bad-orders")
+                    .batchMaxSize(10)
+                    .batchMaxWait(Duration.ofMillis(20))
+                    .idleEventInterval(Duration.ofSeconds(4))
+                    .properties(Map.of(
+                            "bootstrap.servers", "localhost:9092",
+                            "group.id", "shop",
+                            "client.rack", "b",
+                            "fetch.min.bytes", "5"))
+                    .build();
+            assertThat(settings(context, "orders")).isEqualTo(expected);
+            DispatchSettings audit = settings(context, "auditLog-on");
+            assertThat(audit.rateLimit()).isEqualTo(100);
+            assertThat(audit.retry().neverOn()).containsExactly(IllegalStateException.class, IOException.class);
+            assertThat(audit.properties()).containsEntry("client.rack", "a");
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"auditLog-on", "audit-log-on", "audit_log_on", "AUDITLOGON", "audit.log.on", "[auditLog-on]"})
+    void idsMatchHoweverTheyAreSpelt(String id) {
+        String yaml = "penstock.listeners:\n  \"" + id + "\":\n    retry.maxAttempts: 9";
+        assertThat(settings(withYaml(SHOP, yaml), "auditLog-on").retry().maxAttempts())
+                .isEqualTo(9);
+    }
+
+    @Test
+    void environmentVariablesWinInBothSpellings() {
+        ApplicationContextRunner yaml = withYaml(SHOP, """
+                penstock:
+                  bootstrap-servers: [a:1, b:2, c:3]
+                  properties.session.timeout.ms: 1
+                """);
+        Map<String, Object> variables = Map.of(
+                "PENSTOCK_BOOTSTRAP_SERVERS", "d:4",
+                "PENSTOCK_MAXBUFFEREDBYTES", "1MB",
+                "PENSTOCK_PROPERTIES_SESSION_TIMEOUT_MS", "7000",
+                "PENSTOCK_LISTENERS_AUDIT_LOG_ON_RETRY_MAX_ATTEMPTS", "4",
+                "PENSTOCK_LISTENERS_AUDITLOGON_PROPERTIES_SCHEMA_REGISTRY_URL", "http://registry");
+
+        DispatchSettings audit = settings(withVariables(yaml, variables), "auditLog-on");
+
+        assertThat(audit.maxBufferedBytes()).isEqualTo(1 << 20);
+        assertThat(audit.retry().maxAttempts()).isEqualTo(4);
+        assertThat(audit.properties())
+                .contains(
+                        entry("bootstrap.servers", "d:4"),
+                        entry("session.timeout.ms", "7000"),
+                        entry("schema.registry.url", "http://registry"));
+    }
+
+    @Test
+    void takesYamlAsPeopleWriteIt(CapturedOutput output) {
+        String servers = IntStream.range(0, 12).mapToObj(i -> "b" + i + ":9092").collect(Collectors.joining(","));
+        DispatchSettings orders = settings(withYaml(SHOP, """
+                penstock:
+                  bootstrap-servers: [%s]
+                  dispatch: " Poll_Then_Thread_Pool "
+                  workers:
+                  retry:
+                  deadLetter:
+                  properties:
+                    auto-offset-reset: latest
+                    ssl.endpoint.identification.algorithm: ""
+                    partition.assignment.strategy:
+                      - org.apache.kafka.clients.consumer.RangeAssignor
+                      - org.apache.kafka.clients.consumer.StickyAssignor
+                  listeners:
+                    orders:
+                """.formatted(servers)), "orders");
+
+        assertThat(orders.dispatch()).isEqualTo(Dispatch.POLL_THEN_THREAD_POOL);
+        assertThat(orders.workers()).isEqualTo(16);
+        assertThat(orders.properties())
+                .contains(
+                        entry("bootstrap.servers", servers),
+                        entry("auto.offset.reset", "latest"),
+                        entry("ssl.endpoint.identification.algorithm", ""));
+        assertThat((String) orders.properties().get("partition.assignment.strategy"))
+                .matches(".*RangeAssignor,.*StickyAssignor");
+        assertThat(output).doesNotContain("WARN");
+    }
+
+    @Test
+    void readsSourcesThatCannotListTheirKeys() {
+        ApplicationContextRunner app = SHOP.withInitializer(context -> context.getEnvironment()
+                .getPropertySources()
+                .addFirst(new PropertySource<>("vault") {
+                    @Override
+                    public Object getProperty(String name) {
+                        return name.equals("penstock.listeners.orders.workers") ? "3" : null;
+                    }
+                }));
+        assertThat(settings(app, "orders").workers()).isEqualTo(3);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "penstock.wrokers, penstock.workers",
+        "penstock.bootstrap-server, penstock.bootstrap-servers",
+        "penstock.retry.max-attemps, penstock.retry.max-attempts",
+        "penstock.max-attempts, penstock.retry.max-attempts",
+        "penstock.consumer.group-id, penstock.group-id",
+        "penstock.concurrency, penstock.consumers",
+        "penstock.auto-offset-reset, penstock.properties.auto.offset.reset",
+        "penstock.propertes.client.rack, penstock.properties.client.rack",
+        "penstock.orders.workers, penstock.listeners.orders.workers",
+        "penstock.listener.orders.workers, penstock.listeners.orders.workers",
+        "penstock.listeners.workers, 'write penstock.workers'",
+        "penstock.listeners.orders.on-faliure, penstock.listeners.orders.on-failure",
+        "penstock.listeners.orders.retry.workers, penstock.listeners.orders.workers",
+        "penstock.listeners.orders.topics, @ConsumerListener",
+        "penstock.listeners.later.dispach, penstock.listeners.later.dispatch"
+    })
+    void aMisspeltKeyStopsStartUpAndIsShownTheNearest(String key, String advice) {
+        assertRefusal(withYaml(SHOP, "# shop\n" + key + ": s3cret"))
+                .contains(key, "2:", advice)
+                .doesNotContain("s3cret");
+    }
+
+    @Test
+    void allMisspeltKeysAreNamedAtOnceAndBeforeWhatTheyLeaveMissing() {
+        assertRefusal(Idle.SHOP.withPropertyValues("penstock.goup-id=shop", "penstock.odering=key"))
+                .contains("penstock.group-id?", "penstock.ordering?");
+    }
+
+    @Test
+    void aMisspeltVariableStopsStartUpButAPlatformsOwnDoesNot(CapturedOutput output) {
+        assertRefusal(withVariables(SHOP, Map.of("PENSTOCK_WORKRES", "2")))
+                .contains("PENSTOCK_WORKRES", "penstock.workers?");
+        withVariables(
+                        SHOP,
+                        Map.of("PENSTOCK_PORT", "tcp://x", "PENSTOCK_SERVICE_HOST", "x", "PENSTOCK_PORT_80_TCP", "x"))
+                .run(context -> assertThat(context).hasNotFailed());
+        assertThat(output).contains("PENSTOCK_SERVICE_HOST");
+    }
+
+    @Test
+    void settingsForAnUnknownIdGetAWarningWithTheNearest(CapturedOutput output) {
+        assertThat(settings(SHOP.withPropertyValues("penstock.listeners.order.workers=2"), "orders")
+                        .workers())
+                .isEqualTo(16);
+        assertThat(output).contains("penstock.listeners.order apply to no listener", "The nearest id is 'orders'");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            dispatch=pool                         | one of thread-per-consumer, poll-then-thread-pool
+            workers=many                          | a whole number
+            workers=0                             | workers must be from 1
+            commit-interval=soon                  | a duration, such as
+            max-buffered-bytes=64                 | at least 64KB
+            max-buffered-bytes=lots               | a size, such as
+            rate-limit=-1                         | rate-limit must be
+            group-id=${NO_SUCH_VARIABLE}          | NO_SUCH_VARIABLE
+            bootstrap-servers=kafka               | host:port
+            bootstrap-servers=kafka:99999         | host:port
+            retry.never-on=IllegalStateException  | no exception class
+            retry.never-on=java.lang.String       | no exception class
+            ssl.bundle=absent                     | bundle 'absent', which does not exist
+            value-deserializer=absent             | neither a bean nor a class
+            value-deserializer=java.lang.String   | must implement Kafka's Deserializer
+            properties.isolation.level=sometimes  | isolation.level
+            properties.session.timeout.ms=45s     | session.timeout.ms
+            """)
+    void aBadValueStopsStartUp(String setting, String message) {
+        assertRefusal(SHOP.withPropertyValues("penstock.listeners.orders." + setting))
+                .contains("Listener 'orders'", message);
+    }
+
+    @Test
+    void oneThingSaidTwiceMustAgree() {
+        assertRefusal(SHOP.withPropertyValues("penstock.properties.group.id=other"))
+                .contains("penstock.group-id and penstock.properties.group.id disagree");
+    }
+
+    @Test
+    void kafkaKeysWithNoEffectAreNamed(CapturedOutput output) {
+        settings(
+                SHOP.withPropertyValues(
+                        "spring.kafka.consumer.enable-auto-commit=true",
+                        "spring.kafka.consumer.max-poll-records=50",
+                        "penstock.properties.sesion.timeout.ms=1000",
+                        "penstock.properties.my.token=s3cret",
+                        "penstock.properties.fetch.min.bytes=2"),
+                "orders");
+        assertThat(output)
+                .contains(
+                        "enable.auto.commit from spring.kafka.consumer",
+                        "max.poll.records from spring.kafka.consumer (use batch.max-size)",
+                        "did you mean session.timeout.ms?",
+                        "my.token from penstock")
+                .doesNotContain("s3cret", "fetch.min.bytes");
+    }
+
+    @Test
+    void effectiveSettingsShowNoSecret() {
+        SHOP.withPropertyValues(
+                        "penstock.properties.sasl.jaas.config=module required password=s3cret;",
+                        "penstock.properties.basic.auth.user.info=me:s3cret",
+                        "penstock.properties.sasl.oauthbearer.token.endpoint.url=https://me:s3cret@login/token?key=s3cret",
+                        "penstock.properties.client.rack=a")
+                .run(context -> {
+                    Map<String, Object> shown = context.getBean(ManagedListeners.class)
+                            .container("orders")
+                            .settings()
+                            .effective();
+                    assertThat(shown).contains(entry("properties.client.rack", "a"), entry("group-id", "shop"));
+                    assertThat(shown.toString()).contains("sasl.jaas.config").doesNotContain("s3cret");
+                });
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1m, 55000", "6s, 1000", "4s, 2000"})
+    void shutdownLeavesTimeToCommit(String phase, long waitMillis) {
+        assertThat(settings(SHOP.withPropertyValues("spring.lifecycle.timeout-per-shutdown-phase=" + phase), "orders")
+                        .shutdownWait())
+                .hasMillis(waitMillis);
+    }
+}
