@@ -271,6 +271,9 @@
     <profile>
       <!-- Adds the tests tagged "long": clusters, kills, old brokers, other Boot versions. -->
       <id>long</id>
+      <modules>
+        <module>compatibility</module>
+      </modules>
       <properties>
         <excludedGroups>soak</excludedGroups>
       </properties>
