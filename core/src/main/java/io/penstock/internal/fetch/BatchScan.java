@@ -11,17 +11,18 @@ import java.nio.ByteBuffer;
  * @param end the position after them
  * @param unreadable whether a header makes no sense. All bytes are kept then, for the decoder to report
  */
-record BatchScan(int wholeBytes, Position end, boolean unreadable) {
+record BatchScan(int wholeBytes, Position end, boolean unreadable, int largestBatch) {
 
     static BatchScan of(ByteBuffer bytes, Position from) {
         long next = from.offset();
         int epoch = from.epoch();
         int at = bytes.position();
+        int largest = 0;
         while (bytes.limit() - at > BatchLayout.MAGIC_OFFSET) {
             int length = bytes.getInt(at + BatchLayout.LENGTH_OFFSET);
             if (bytes.get(at + BatchLayout.MAGIC_OFFSET) != 2
                     || length < BatchLayout.HEADER_SIZE - BatchLayout.LOG_OVERHEAD) {
-                return new BatchScan(bytes.remaining(), new Position(next, epoch), true);
+                return new BatchScan(bytes.remaining(), new Position(next, epoch), true, largest);
             }
             if (length > bytes.limit() - at - BatchLayout.LOG_OVERHEAD) {
                 break;
@@ -31,8 +32,9 @@ record BatchScan(int wholeBytes, Position end, boolean unreadable) {
                 next = after;
                 epoch = bytes.getInt(at + BatchLayout.EPOCH_OFFSET);
             }
+            largest = Math.max(largest, BatchLayout.LOG_OVERHEAD + length);
             at += BatchLayout.LOG_OVERHEAD + length;
         }
-        return new BatchScan(at - bytes.position(), new Position(next, epoch), false);
+        return new BatchScan(at - bytes.position(), new Position(next, epoch), false, largest);
     }
 }

@@ -6,6 +6,7 @@ import io.penstock.internal.metadata.Leader;
 import io.penstock.internal.metadata.MetadataUpdater;
 import io.penstock.internal.subscription.OwnedPartition;
 import io.penstock.internal.subscription.PartitionFeed;
+import io.penstock.internal.subscription.Position;
 import io.penstock.internal.support.Backoff;
 import io.penstock.internal.support.LoopClock;
 import io.penstock.internal.support.StepContext;
@@ -17,6 +18,7 @@ import io.penstock.internal.wire.Request;
 import io.penstock.internal.wire.Response;
 import io.penstock.internal.wire.Route;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -129,14 +131,15 @@ final class BrokerFetches {
         Map<TopicPartition, FetchTarget> targets = new LinkedHashMap<>();
         boolean useTopicIds = true;
         boolean backlog = false;
-        for (OwnedPartition state : ready) {
+        for (OwnedPartition state : chosen(sizes)) {
             FetchTarget target = target(state, sizes);
             targets.put(state.partition(), target);
             useTopicIds &= !target.topicId().equals(Uuid.ZERO_UUID);
             backlog |= target.hasBacklog();
         }
         boolean inSession = !sessionInFlight;
-        int waitMs = inSession ? maxWaitMs : SHORT_WAIT_MS;
+        // Those left out must not wait long, should the others turn out to have little.
+        int waitMs = inSession && targets.size() == ready.size() ? maxWaitMs : Math.min(maxWaitMs, SHORT_WAIT_MS);
         FetchRequestData body = (inSession ? session.next(targets, useTopicIds) : FetchSession.standalone(targets))
                 .setMaxWaitMs(waitMs)
                 .setMinBytes(minBytes)
@@ -164,16 +167,39 @@ final class BrokerFetches {
         return true;
     }
 
+    /**
+     * The broker reads every partition of a request, even once the response is full. So of those with a backlog, only the
+     * longest waiting go in, as many as should fill it.
+     */
+    private List<OwnedPartition> chosen(FetchSizes sizes) {
+        ready.sort(Comparator.comparingLong(OwnedPartition::servedTurn));
+        List<OwnedPartition> chosen = new ArrayList<>();
+        double room = 1.5 * sizes.responseBytes();
+        for (OwnedPartition state : ready) {
+            PartitionFeed feed = requireNonNull(state.feed());
+            long backlog = feed.endOffset() - feed.cursor().offset();
+            if (backlog <= 0) {
+                chosen.add(state);
+            } else if (room > 0) {
+                chosen.add(state);
+                room -= Math.min(
+                        sizes.partitionBytes(true), shared.answers().recent().bytesFor(backlog));
+            }
+        }
+        return chosen;
+    }
+
     private FetchTarget target(OwnedPartition state, FetchSizes sizes) {
         PartitionFeed feed = requireNonNull(state.feed());
         Leader leader = requireNonNull(shared.metadata().view().leader(state.partition()));
+        Position from = feed.cursor();
         return new FetchTarget(
                 state,
                 feed,
                 state.topicId(),
-                feed.cursor(),
+                from,
                 leader.epoch(),
-                sizes.partitionBytes(),
+                sizes.partitionBytes(feed.endOffset() > from.offset()),
                 leader.id() != node.id(),
                 state.beginRequest());
     }

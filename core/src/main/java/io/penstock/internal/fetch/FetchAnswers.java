@@ -25,6 +25,7 @@ final class FetchAnswers {
     private final boolean committedOnly;
     private final long followerLeaseMs;
     private long turn;
+    private final RecentData recent = new RecentData();
 
     FetchAnswers(StepContext context, MetadataUpdater metadata, ResetPolicy resets) {
         this.context = context;
@@ -33,6 +34,10 @@ final class FetchAnswers {
         this.committedOnly = context.isolationLevel() == IsolationLevel.READ_COMMITTED;
         this.followerLeaseMs =
                 Math.min(context.config().getLong(ConsumerConfig.METADATA_MAX_AGE_CONFIG), Integer.MAX_VALUE);
+    }
+
+    RecentData recent() {
+        return recent;
     }
 
     /**
@@ -80,6 +85,7 @@ final class FetchAnswers {
             context.problems().clear(state.subject());
         }
         state.served(++turn);
+        recent.add(scan, target.from());
         hold.share(scan.wholeBytes());
         List<FetchResponseData.AbortedTransaction> aborted =
                 committedOnly && answer.abortedTransactions() != null ? answer.abortedTransactions() : List.of();

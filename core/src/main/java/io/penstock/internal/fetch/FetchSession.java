@@ -2,7 +2,6 @@ package io.penstock.internal.fetch;
 
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
@@ -72,13 +71,12 @@ final class FetchSession {
         return false;
     }
 
-    /** The broker fills a response in this order, so those that have waited longest go first. A topic may repeat. */
+    /** Keeps the order, in which the broker fills the response. A topic may repeat. */
     private static List<FetchRequestData.FetchTopic> topics(Collection<FetchTarget> targets) {
-        List<FetchTarget> ordered = new ArrayList<>(targets);
-        ordered.sort(Comparator.comparingLong(target -> target.state().servedTurn()));
+
         List<FetchRequestData.FetchTopic> topics = new ArrayList<>();
         FetchRequestData.FetchTopic run = null;
-        for (FetchTarget target : ordered) {
+        for (FetchTarget target : targets) {
             if (run == null || !run.topic().equals(target.partition().topic())) {
                 run = new FetchRequestData.FetchTopic()
                         .setTopic(target.partition().topic())

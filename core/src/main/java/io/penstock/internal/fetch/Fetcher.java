@@ -34,8 +34,7 @@ public final class Fetcher {
     private final MetadataUpdater metadata;
     private final FetchBudget budget;
     private final BrokerFetches.Shared shared;
-    private final int partitionBytes;
-    private final boolean fixedPartitionBytes;
+    private final int fixedPartitionBytes;
     private final Map<Integer, BrokerFetches> byBroker = new HashMap<>();
     private final List<BrokerFetches> brokers = new ArrayList<>();
     private long trimAt;
@@ -62,9 +61,9 @@ public final class Fetcher {
                 new Tally(),
                 new AtomicLong(),
                 onFetched);
-        this.partitionBytes = context.config().getInt(ConsumerConfig.MAX_PARTITION_FETCH_BYTES_CONFIG);
-        this.fixedPartitionBytes = !context.dispatching()
-                || context.config().originals().containsKey(ConsumerConfig.MAX_PARTITION_FETCH_BYTES_CONFIG);
+        String key = ConsumerConfig.MAX_PARTITION_FETCH_BYTES_CONFIG;
+        this.fixedPartitionBytes =
+                context.config().originals().containsKey(key) ? context.config().getInt(key) : -1;
     }
 
     public Tally tally() {
@@ -79,8 +78,8 @@ public final class Fetcher {
     public void step() {
         // Set before looking, so that a release between the look and the wait is not missed.
         budget.wakeOnRelease(true);
-        FetchSizes sizes = FetchSizes.of(
-                budget.limit(), brokers.size(), subscriptions.owned().size(), partitionBytes, fixedPartitionBytes);
+        FetchSizes sizes = sizes();
+        long queueBytes = sizes.queueBytes();
         boolean waitsForRoom = false;
         for (OwnedPartition state : subscriptions.owned()) {
             PartitionFeed feed = state.feed();
@@ -90,7 +89,7 @@ public final class Fetcher {
                     || !state.isReady()) {
                 continue;
             }
-            if (feed.queuedBytes() >= sizes.queueBytes() || state.endsUnreadable()) {
+            if (feed.queuedBytes() >= queueBytes || state.endsUnreadable()) {
                 waitsForRoom = true;
             } else {
                 offer(state, feed);
@@ -103,6 +102,24 @@ public final class Fetcher {
             trimAt = clock.now() + TRIM_POOL_EVERY_MS;
             budget.pool().trim();
         }
+    }
+
+    private FetchSizes sizes() {
+        int busy = 0;
+        for (OwnedPartition state : subscriptions.owned()) {
+            PartitionFeed feed = state.feed();
+            if (feed != null
+                    && (feed.hasData() || feed.endOffset() > feed.cursor().offset())) {
+                busy++;
+            }
+        }
+        return new FetchSizes(
+                budget.limit(),
+                brokers.size(),
+                subscriptions.owned().size(),
+                busy,
+                fixedPartitionBytes,
+                shared.answers().recent().largestBatch());
     }
 
     private void offer(OwnedPartition state, PartitionFeed feed) {

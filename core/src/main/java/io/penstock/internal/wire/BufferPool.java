@@ -1,8 +1,11 @@
 package io.penstock.internal.wire;
 
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.LongSupplier;
 import org.apache.kafka.common.memory.MemoryPool;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +18,9 @@ import org.jspecify.annotations.Nullable;
 public final class BufferPool implements MemoryPool {
 
     private static final int SMALLEST_POOLED = 32 * 1024;
+
+    /** Direct buffers that some pool has let go. Until the collector frees them, they are cheaper than new ones. */
+    private static final Queue<WeakReference<ByteBuffer>> DISCARDED = new ConcurrentLinkedQueue<>();
 
     private final List<ByteBuffer> idle = new ArrayList<>();
     private final long limit;
@@ -41,12 +47,20 @@ public final class BufferPool implements MemoryPool {
         }
         ByteBuffer reused = reuse((int) capacity);
         try {
-            return (reused != null ? reused : ByteBuffer.allocateDirect((int) capacity))
-                    .clear()
-                    .limit(size);
+            return (reused != null ? reused : allocate((int) capacity)).clear().limit(size);
         } catch (OutOfMemoryError directMemoryExhausted) {
             return ByteBuffer.allocate(size);
         }
+    }
+
+    private static ByteBuffer allocate(int capacity) {
+        for (WeakReference<ByteBuffer> reference : DISCARDED) {
+            ByteBuffer buffer = reference.get();
+            if ((buffer == null || buffer.capacity() == capacity) && DISCARDED.remove(reference) && buffer != null) {
+                return buffer;
+            }
+        }
+        return ByteBuffer.allocateDirect(capacity);
     }
 
     private synchronized @Nullable ByteBuffer reuse(int capacity) {
@@ -64,7 +78,7 @@ public final class BufferPool implements MemoryPool {
             return remove(best);
         }
         while (!idle.isEmpty() && isOverLimit()) {
-            remove(0);
+            DISCARDED.add(new WeakReference<>(remove(0)));
         }
         return null;
     }
@@ -90,10 +104,16 @@ public final class BufferPool implements MemoryPool {
     /** Lets go of the idle buffers if none was needed since the last call. */
     public synchronized void trim() {
         if (!usedSinceTrim) {
-            idle.clear();
-            idleBytes = 0;
+            clear();
         }
         usedSinceTrim = false;
+    }
+
+    synchronized void clear() {
+        DISCARDED.removeIf(reference -> reference.refersTo(null));
+        idle.forEach(buffer -> DISCARDED.add(new WeakReference<>(buffer)));
+        idle.clear();
+        idleBytes = 0;
     }
 
     @Override

@@ -126,5 +126,6 @@ public final class SelectorNetwork implements Network, AutoCloseable {
     @Override
     public void close() {
         selector.close();
+        pool.clear();
     }
 }

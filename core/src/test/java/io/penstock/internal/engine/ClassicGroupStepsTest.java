@@ -182,7 +182,10 @@ class ClassicGroupStepsTest {
         engine.pass(1000);
         assertThat(engine.network.pending(Api.LIST_OFFSETS)).isEmpty();
 
-        engine.answerCommitted(5, Errors.NONE, P0, P1);
+        // Each partition backs off by itself, so they may ask one at a time.
+        while (!engine.network.pending(Api.OFFSET_FETCH).isEmpty()) {
+            engine.answerCommitted(5, Errors.NONE, P0, P1);
+        }
 
         assertThat(engine.feeds.get(P0).start().position().offset()).isEqualTo(5);
     }

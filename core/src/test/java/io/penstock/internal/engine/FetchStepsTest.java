@@ -99,7 +99,7 @@ class FetchStepsTest {
 
         tight.pass(1000);
 
-        assertThat(tight.fetchOffsets()).isEqualTo(Map.of(0, 10L, 1, 630L));
+        assertThat(tight.network.pending(Api.FETCH)).hasSize(1);
         assertThat(tight.feeds.get(P0).take().bytes().remaining()).isEqualTo(ScriptedEngine.BATCH_BYTES);
     }
 
@@ -153,6 +153,17 @@ class FetchStepsTest {
                                 .setLeaderEpoch(3)
                                 .setEndOffset(end))));
         engine.answer(Api.OFFSET_FOR_LEADER_EPOCH, response);
+    }
+
+    @Test
+    void partitionsWithABacklogTakeTurnsWhenOneFillsAResponse() {
+        ScriptedEngine tight = fetchingFromZero(256 * 1024, Map.of());
+        tight.answerFetch(tight.batches(P0, 0, 1), tight.batches(P1, 0, 1));
+        assertThat(tight.fetchOffsets()).isEqualTo(Map.of(0, 10L));
+
+        tight.answerFetch(tight.batches(P0, 10, 1));
+
+        assertThat(tight.fetchOffsets()).isEqualTo(Map.of(1, 10L));
     }
 
     @Test
