@@ -16,9 +16,9 @@ final class Options {
             Arguments: [SET | ROW]... [OPTION]...    (default: main)
               --list                 name the sets, rows and sides, and stop
               --sides=REGEX          only the sides whose name contains a match
-              --passes=3             timed passes in each JVM
+              --passes=5             timed passes in each JVM
               --pass-ms=500          how long a pass should take
-              --warm-ms=2000         how long to consume before timing
+              --warm-ms=4000         how long to consume before timing
               --forks=1              JVMs for each side
               --scale=1              factor on the number of records in each topic
               --data=DIR             broker data, kept between runs (benchmarks/target/data)
@@ -30,13 +30,14 @@ final class Options {
             """;
 
     final List<Row> rows = new ArrayList<>();
-    final List<String> jvmFlags = new ArrayList<>(List.of("-Xms2g", "-Xmx2g", "-XX:+UseParallelGC"));
+    final List<String> jvmFlags =
+            new ArrayList<>(List.of("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch", "-XX:+UseParallelGC"));
     final Map<String, String> settings = new HashMap<>();
     final Map<String, String> client = new HashMap<>();
     Pattern sides = Pattern.compile("");
-    int passes = 3;
+    int passes = 5;
     int passMillis = 500;
-    int warmMillis = 2_000;
+    int warmMillis = 4_000;
     int forks = 1;
     double scale = 1;
     Path data = Path.of("benchmarks/target/data");
