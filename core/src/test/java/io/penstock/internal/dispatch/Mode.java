@@ -8,14 +8,14 @@ import java.util.List;
 import java.util.Map;
 
 /** The dispatch models, and the pool's orderings. */
-enum Mode {
+public enum Mode {
     OWN_THREAD(Dispatch.THREAD_PER_CONSUMER, Ordering.PARTITION),
     POOL_BY_KEY(Dispatch.POLL_THEN_THREAD_POOL, Ordering.KEY),
     POOL_BY_PARTITION(Dispatch.POLL_THEN_THREAD_POOL, Ordering.PARTITION),
     POOL_UNORDERED(Dispatch.POLL_THEN_THREAD_POOL, Ordering.NONE);
 
     final Dispatch dispatch;
-    final Ordering ordering;
+    public final Ordering ordering;
 
     Mode(Dispatch dispatch, Ordering ordering) {
         this.dispatch = dispatch;
@@ -23,7 +23,7 @@ enum Mode {
     }
 
     /** Settings that notice a rebalance, and retry, within milliseconds. */
-    DispatchSettings.Builder settings(String servers, String group, Subscription subscription) {
+    public DispatchSettings.Builder settings(String servers, String group, Subscription subscription) {
         return DispatchSettings.builder("test", group, subscription)
                 .properties(Map.of("bootstrap.servers", servers))
                 .dispatch(dispatch)

@@ -27,7 +27,11 @@ public final class Marks {
         return new Marks(base, cut, epoch, Arrays.copyOf(holes, holesBelow(cut)));
     }
 
-    boolean isFinished(long offset) {
+    public long end() {
+        return end;
+    }
+
+    public boolean isFinished(long offset) {
         return offset >= base && offset < end && Arrays.binarySearch(holes, offset) < 0;
     }
 

@@ -7,6 +7,7 @@ import io.penstock.internal.dispatch.Tally;
 import io.penstock.internal.dispatch.schedule.Claim;
 import io.penstock.internal.dispatch.schedule.ListenerContext;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -90,7 +91,7 @@ final class Departures {
         List<Tenure> starting =
                 tenures.stream().filter(tenure -> tenure.leaving == null).toList();
         starting.forEach(tenure -> tenure.leaving = CompletableFuture.completedFuture(null));
-        CompletableFuture<Void> ended = handOvers.discard(Tenure.claims(starting), member.handOverWait, false);
+        Tenure.claims(starting).forEach(Claim::retire);
         int running = Tenure.claims(tenures).stream().mapToInt(Claim::busy).sum();
         if (running > 0) {
             context.controls().add(Tally.ABANDONED, running);
@@ -100,11 +101,27 @@ final class Departures {
                     Tenure.partitions(tenures),
                     running);
         }
-        CompletableFuture<Void> told = ended.thenCompose(idle ->
-                handOvers.within(callbacks.lost(toldOf(starting)), System.nanoTime() + member.handOverWait.toNanos()));
-        starting.forEach(tenure -> handOvers.occupy(tenure.partition, told));
+        // One slow call must not keep the other partitions from starting again.
+        List<Tenure> idle = new ArrayList<>();
+        for (Tenure tenure : starting) {
+            Claim claim = tenure.claim;
+            if (claim != null && claim.busy() > 0) {
+                endLost(List.of(tenure));
+            } else {
+                idle.add(tenure);
+            }
+        }
+        endLost(idle);
         tenures.forEach(tenure -> handOvers.occupy(tenure.partition, requireNonNull(tenure.leaving)));
         release(starting, true);
+    }
+
+    private void endLost(List<Tenure> tenures) {
+        CompletableFuture<Void> told = handOvers
+                .discard(Tenure.claims(tenures), member.handOverWait, false)
+                .thenCompose(idle -> handOvers.within(
+                        callbacks.lost(toldOf(tenures)), System.nanoTime() + member.handOverWait.toNanos()));
+        tenures.forEach(tenure -> handOvers.occupy(tenure.partition, told));
     }
 
     private static Set<TopicPartition> toldOf(List<Tenure> tenures) {

@@ -1,0 +1,115 @@
+package io.penstock.internal.dispatch.history;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.internal.dispatch.Mode;
+import io.penstock.internal.dispatch.offsets.OffsetTracker;
+import io.penstock.listener.Ordering;
+import io.penstock.testkit.KafkaCluster;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import javax.tools.ToolProvider;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+@Tag("long")
+class FaultHistoryTest {
+
+    private static final Trial.Load LOAD = new Trial.Load(4, 3000, 100, Trial.SHORT_SESSION_MS);
+    private static KafkaCluster kafka;
+
+    @TempDir
+    Path directory;
+
+    @BeforeAll
+    static void startBroker() {
+        kafka = Trial.impatientBroker();
+    }
+
+    @AfterAll
+    static void stopBroker() {
+        kafka.close();
+    }
+
+    @ParameterizedTest
+    @MethodSource("io.penstock.internal.dispatch.history.GracefulHistoryTest#modesAndProtocols")
+    void killedAndFrozenMembersAndAKilledBrokerLoseNothing(Mode mode, String protocol) throws Exception {
+        long seed = Long.getLong("seed", 1) + (mode + protocol).hashCode();
+        List<String> faults = new ArrayList<>(List.of("kill", "freeze", "leave", "broker"));
+        Random random = new Random(seed);
+        Collections.shuffle(faults, random);
+        try (Trial trial = new Trial(kafka, directory, protocol, seed, LOAD)) {
+            for (String fault : faults) {
+                while (trial.members().size() < 2) {
+                    trial.join(mode);
+                }
+                trial.letPass(500 + random.nextInt(1000));
+                int victim = trial.members().get(random.nextInt(2));
+                switch (fault) {
+                    case "kill" -> trial.kill(victim);
+                    case "freeze" -> trial.freeze(victim);
+                    case "leave" -> trial.leave(victim);
+                    default -> trial.killBroker();
+                }
+            }
+
+            Trial.Verdict verdict = trial.finish(mode.ordering);
+
+            assertThat(verdict.violations()).as("after %s", faults).isEmpty();
+            assertThat(verdict.records()).isGreaterThan(2000);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "open.add(offset);|highestFinished = offset;|COMMIT_PAST_UNFINISHED",
+                "this.inherited = inherited;|this.inherited = null;|REPEAT"
+            })
+    void aBrokenTrackerIsCaught(String original, String broken, HistoryChecker.Violation expected) throws IOException {
+        try (Trial trial = new Trial(kafka, directory, "classic", 1, new Trial.Load(2, 5000, 20, 45_000))) {
+            trial.prependToClassPath(compileTrackerWith(original, broken));
+            trial.join(Mode.POOL_BY_KEY);
+            for (int restart = 0; restart < 2; restart++) {
+                trial.join(Mode.POOL_BY_KEY);
+                trial.letPass(2000);
+                trial.leave(trial.members().get(0));
+            }
+
+            assertThat(trial.finish(Ordering.KEY).violations()).containsKey(expected);
+        }
+    }
+
+    private Path compileTrackerWith(String original, String broken) throws IOException {
+        String source = Files.readString(
+                Path.of("src/main/java", OffsetTracker.class.getName().replace('.', '/') + ".java"));
+        assertThat(source).containsOnlyOnce(original);
+        Path file = Files.writeString(directory.resolve("OffsetTracker.java"), source.replace(original, broken));
+        Path classes = Files.createDirectory(directory.resolve("classes"));
+        String classPath = System.getProperty("java.class.path");
+        assertThat(ToolProvider.getSystemJavaCompiler()
+                        .run(
+                                null,
+                                null,
+                                null,
+                                "-proc:none",
+                                "-cp",
+                                classPath,
+                                "-d",
+                                classes.toString(),
+                                file.toString()))
+                .isZero();
+        return classes;
+    }
+}

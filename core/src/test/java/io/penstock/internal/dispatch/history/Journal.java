@@ -1,0 +1,80 @@
+package io.penstock.internal.dispatch.history;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** One member's history in a mapped file, which survives kill -9. */
+final class Journal {
+
+    private static final int ENTRY_BYTES = 32;
+    private static final int MAX_ENTRIES = 24_000_000;
+    private static final int LOSS = -1;
+    private static final int PARTITION = 0;
+    private static final int OFFSET = 4;
+    private static final int KEY = 8;
+    private static final int RESULT = 12;
+    private static final int START = 16;
+    private static final int END = 24;
+
+    /** Entries are reserved before they are written, so a kill can leave as many blank ones as there are threads. */
+    private static final int MAX_BLANKS = 1000;
+
+    private final ByteBuffer bytes;
+    private final AtomicInteger next = new AtomicInteger();
+
+    Journal(Path file) {
+        try (FileChannel channel =
+                FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
+            bytes = channel.map(FileChannel.MapMode.READ_WRITE, 0, (long) MAX_ENTRIES * ENTRY_BYTES);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    int begin(int partition, long offset, int key) {
+        int at = next.getAndIncrement() * ENTRY_BYTES;
+        bytes.putInt(at + PARTITION, partition)
+                .putInt(at + OFFSET, (int) offset)
+                .putInt(at + KEY, key);
+        VarHandle.releaseFence();
+        bytes.putLong(at + START, System.nanoTime());
+        return at;
+    }
+
+    void end(int entry, Attempt.Result result) {
+        bytes.putLong(entry + END, System.nanoTime());
+        VarHandle.releaseFence();
+        bytes.putInt(entry + RESULT, result.ordinal());
+    }
+
+    void lostPartitions() {
+        begin(LOSS, 0, 0);
+    }
+
+    List<Long> losses() {
+        return attempts(0, LOSS).stream().map(Attempt::start).toList();
+    }
+
+    List<Attempt> attempts(int member, int partition) {
+        List<Attempt> found = new ArrayList<>();
+        int blanks = 0;
+        for (int at = 0; blanks < MAX_BLANKS; at += ENTRY_BYTES) {
+            long start = bytes.getLong(at + START);
+            blanks = start == 0 ? blanks + 1 : 0;
+            if (start != 0 && bytes.getInt(at + PARTITION) == partition) {
+                Attempt.Result result = Attempt.Result.values()[bytes.getInt(at + RESULT)];
+                long end = result == Attempt.Result.CUT_OFF ? start : bytes.getLong(at + END);
+                found.add(new Attempt(member, bytes.getInt(at + OFFSET), bytes.getInt(at + KEY), start, end, result));
+            }
+        }
+        return found;
+    }
+}

@@ -1,0 +1,88 @@
+package io.penstock.internal.dispatch.history;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.internal.dispatch.Mode;
+import io.penstock.listener.Ordering;
+import io.penstock.testkit.KafkaCluster;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+@Tag("soak")
+class SoakTest {
+
+    private static final long RECORDS = 10_000_000;
+    private static final int FAULTS = 100;
+    private static final int FAULTS_PER_ROUND = 20;
+    private static final long HEAP_GROWTH_ALLOWED = 8 << 20;
+
+    private final long seed = Long.getLong("seed", 1);
+    private final Random random = new Random(seed);
+    private final Map<String, Integer> faults = new TreeMap<>();
+
+    /** Members of both models share the group. The first is only ever frozen, so that its memory can be followed. */
+    @Test
+    @Timeout(value = 30, unit = TimeUnit.MINUTES)
+    void tenMillionRecordsAndAHundredFaultsLoseNothingInFlatMemory(@TempDir Path directory) throws Exception {
+        String protocol = System.getProperty("protocol", "classic");
+        List<Long> heap = new ArrayList<>();
+        long start = System.nanoTime();
+        try (KafkaCluster kafka = Trial.impatientBroker();
+                Trial trial = new Trial(
+                        kafka, directory, protocol, seed, new Trial.Load(12, 35_000, 2000, Trial.SHORT_SESSION_MS))) {
+            int veteran = trial.join(Mode.POOL_BY_KEY);
+            for (int fault = 1; fault <= FAULTS; fault++) {
+                trial.letPass(Math.max(5000, RECORDS * fault / FAULTS - trial.traffic.sent()));
+                faults.merge(strike(trial, fault), 1, Integer::sum);
+                if (fault % FAULTS_PER_ROUND == 0) {
+                    trial.drain();
+                    heap.add(trial.heapBytes(veteran));
+                    trial.traffic.resume();
+                }
+            }
+
+            Trial.Verdict verdict = trial.finish(Ordering.KEY);
+
+            System.out.printf(
+                    "Soak: %s in %d s, faults %s, heap bytes %s%n",
+                    verdict, TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - start), faults, heap);
+            assertThat(verdict.violations()).isEmpty();
+            assertThat(verdict.records()).isGreaterThanOrEqualTo(RECORDS);
+            assertThat(Collections.max(heap)).isLessThan(heap.get(0) + HEAP_GROWTH_ALLOWED);
+        }
+    }
+
+    private String strike(Trial trial, int number) throws InterruptedException {
+        List<Integer> members = trial.members();
+        int dice = random.nextInt(10);
+        if (number % FAULTS_PER_ROUND == FAULTS_PER_ROUND / 2) {
+            trial.killBroker();
+            return "broker killed";
+        }
+        if (members.size() == 1 || (members.size() == 2 && dice < 2)) {
+            trial.join(random.nextBoolean() ? Mode.OWN_THREAD : Mode.POOL_BY_KEY);
+            return "member joined";
+        }
+        if (dice < 5) {
+            trial.freeze(members.get(random.nextInt(members.size())));
+            return "member frozen";
+        }
+        int victim = members.get(1 + random.nextInt(members.size() - 1));
+        if (dice < 8) {
+            trial.kill(victim);
+            return "member killed";
+        }
+        trial.leave(victim);
+        return "member left";
+    }
+}
