@@ -50,18 +50,21 @@ final class MeterGroup {
 
     // Function meters hold their object weakly and their functions strongly, so the suppliers ride in the functions.
     void counter(String name, String description, DoubleSupplier count) {
-        meters.add(FunctionCounter.builder(name, registry, unused -> count.getAsDouble())
+        RunningTotal total = new RunningTotal(count);
+        meters.add(FunctionCounter.builder(name, registry, unused -> total.getAsDouble())
                 .description(description)
                 .tags(tags)
                 .register(registry));
     }
 
     void totals(String name, String description, LongSupplier count, LongSupplier millis) {
+        RunningTotal totalCount = new RunningTotal(() -> (double) count.getAsLong());
+        RunningTotal totalMillis = new RunningTotal(() -> (double) millis.getAsLong());
         meters.add(FunctionTimer.builder(
                         name,
                         registry,
-                        unused -> count.getAsLong(),
-                        unused -> (double) millis.getAsLong(),
+                        unused -> (long) totalCount.getAsDouble(),
+                        unused -> totalMillis.getAsDouble(),
                         TimeUnit.MILLISECONDS)
                 .description(description)
                 .tags(tags)

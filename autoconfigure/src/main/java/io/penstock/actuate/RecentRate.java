@@ -16,7 +16,7 @@ final class RecentRate implements DoubleSupplier {
     private Reading newer;
 
     RecentRate(DoubleSupplier counter, Clock clock) {
-        this.counter = counter;
+        this.counter = new RunningTotal(counter);
         this.clock = clock;
         this.older = new Reading(clock.monotonicTime(), 0);
         this.newer = older;
@@ -29,8 +29,6 @@ final class RecentRate implements DoubleSupplier {
             older = newer;
             newer = now;
         }
-        // A restarted listener counts from zero again.
-        double growth = now.count() < older.count() ? now.count() : now.count() - older.count();
-        return growth * 1e9 / Math.max(1, now.nanos() - older.nanos());
+        return (now.count() - older.count()) * 1e9 / Math.max(1, now.nanos() - older.nanos());
     }
 }

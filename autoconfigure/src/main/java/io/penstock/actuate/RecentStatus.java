@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.function.ToDoubleFunction;
 import org.apache.kafka.common.TopicPartition;
 
-/** Lets the many meters of one scrape share a snapshot, which takes time in proportion to the partitions. */
+/** Lets the many meters of one scrape share a snapshot, which takes time in proportion to the partitions. Guarded by its own lock, so that counts never go back to an older snapshot. */
 final class RecentStatus {
 
     private static final long MAX_AGE_NANOS = 200_000_000;
@@ -17,7 +17,7 @@ final class RecentStatus {
     private record Snapshot(long takenAt, ListenerStatus status, Map<TopicPartition, Partition> partitions) {}
 
     private final ListenerRuntime listener;
-    private volatile Snapshot snapshot;
+    private Snapshot snapshot;
 
     RecentStatus(ListenerRuntime listener) {
         this.listener = listener;
@@ -28,7 +28,7 @@ final class RecentStatus {
         return recent().status();
     }
 
-    ListenerStatus refresh() {
+    synchronized ListenerStatus refresh() {
         snapshot = take(listener);
         return snapshot.status();
     }
@@ -48,7 +48,7 @@ final class RecentStatus {
                 .sum();
     }
 
-    private Snapshot recent() {
+    private synchronized Snapshot recent() {
         if (System.nanoTime() - snapshot.takenAt() > MAX_AGE_NANOS) {
             refresh();
         }

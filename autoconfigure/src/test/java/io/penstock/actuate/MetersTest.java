@@ -78,6 +78,24 @@ class MetersTest {
     }
 
     @Test
+    void countersKeepGrowingAcrossARestart() {
+        String consumed = "kafka_consumer_fetch_manager_records_consumed_total";
+        KAFKA.sendNumbers(first, 0, 10);
+        ListenerContainer orders = APP.create(listener("orders", topic).handler(String.class, value -> {}));
+        orders.awaitCaughtUp(PATIENCE);
+        eventually(() -> assertThat(APP.scraped(consumed, OURS)).isEqualTo(10));
+
+        orders.stop().join();
+        KAFKA.sendNumbers(first, 10, 13);
+        orders.start();
+
+        eventually(() -> {
+            assertThat(APP.scraped(consumed, OURS)).isEqualTo(13);
+            assertThat(APP.scraped("penstock_records_total", "succeeded")).isEqualTo(13);
+        });
+    }
+
+    @Test
     void lagCountsUnfinishedRecordsAndTheirAge() {
         CountDownLatch release = new CountDownLatch(1);
         APP.create(listener("orders", topic)
