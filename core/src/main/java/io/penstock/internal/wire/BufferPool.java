@@ -54,9 +54,11 @@ public final class BufferPool implements MemoryPool {
     }
 
     private static ByteBuffer allocate(int capacity) {
-        for (WeakReference<ByteBuffer> reference : DISCARDED) {
+        DISCARDED.removeIf(reference -> reference.refersTo(null));
+        for (WeakReference<ByteBuffer> reference : List.copyOf(DISCARDED)) {
             ByteBuffer buffer = reference.get();
-            if ((buffer == null || buffer.capacity() == capacity) && DISCARDED.remove(reference) && buffer != null) {
+            // Only one thread can succeed in removing it.
+            if (buffer != null && buffer.capacity() == capacity && DISCARDED.remove(reference)) {
                 return buffer;
             }
         }
@@ -110,7 +112,6 @@ public final class BufferPool implements MemoryPool {
     }
 
     synchronized void clear() {
-        DISCARDED.removeIf(reference -> reference.refersTo(null));
         idle.forEach(buffer -> DISCARDED.add(new WeakReference<>(buffer)));
         idle.clear();
         idleBytes = 0;
