@@ -92,6 +92,8 @@ public final class Rows {
     private static List<Row> inputs(String suffix, String through, List<Side> sides) {
         Dataset lz4 = Dataset.of(2_000_000, 120, "lz4");
         Work work = Work.STRING;
+        // Parallel Consumer runs records without a key one at a time, where Penstock gives them no order.
+        boolean keyed = sides.stream().anyMatch(side -> side.library() == Side.Library.PARALLEL_CONSUMER);
         return Stream.of(
                         Row.of("gzip", "gzip", Dataset.of(800_000, 120, "gzip"), work, sides),
                         Row.of("snappy", "snappy", Dataset.of(2_000_000, 120, "snappy"), work, sides),
@@ -124,7 +126,7 @@ public final class Rows {
                         row.name() + suffix,
                         row.title() + through,
                         row.measure(),
-                        row.data(),
+                        keyed ? row.data().withKeys(50_000) : row.data(),
                         work,
                         row.sides(),
                         row.route(),

@@ -13,7 +13,7 @@ public final class Chart {
     private static final int RIGHT = 690;
     private static final int TOP = 52;
     private static final int LINE = 26;
-    private static final double[] TICKS = {0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 1_000};
+    private static final double[] TICKS = {0.01, 0.1, 0.3, 1, 3, 10, 30, 100, 1_000};
 
     private record Bar(String label, double ratio, String peer) {}
 
