@@ -13,6 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.kafka.autoconfigure.KafkaAutoConfiguration;
+import org.springframework.boot.kafka.autoconfigure.KafkaConfigBuilder;
 import org.springframework.boot.kafka.autoconfigure.KafkaConnectionDetails;
 import org.springframework.boot.kafka.autoconfigure.KafkaProperties;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
@@ -106,9 +107,17 @@ class FallbacksTest {
     }
 
     @Test
-    void anEmbeddedBrokerIsSpokenToInPlainText() {
+    void anEmbeddedBrokerNeedsNothingThatOnlyProductionHas() {
         ApplicationContextRunner app = SHOP.withPropertyValues(LOGIN)
-                .withPropertyValues("penstock.ssl.bundle=production", "spring.embedded.kafka.brokers=embedded:1");
+                .withPropertyValues(
+                        "penstock.bootstrap-servers=${PRODUCTION_SERVERS}",
+                        "penstock.ssl.bundle=production",
+                        "spring.kafka.ssl.key-store-location=classpath:production.p12");
+        assertRefusal(app).contains("cannot be '${PRODUCTION_SERVERS}'");
+        assertRefusal(app.withPropertyValues("PRODUCTION_SERVERS=production:1"))
+                .contains("production.p12", "is not a file");
+
+        app = app.withPropertyValues("spring.embedded.kafka.brokers=embedded:1");
         assertThat(settings(app, "orders").properties())
                 .containsEntry("security.protocol", "PLAINTEXT")
                 .doesNotContainKey("ssl.bundle");
@@ -154,8 +163,9 @@ class FallbacksTest {
                         .toArray(String[]::new))
                 .run(context -> {
                     Map<String, Object> boots = new HashMap<>();
-                    context.getBean(KafkaProperties.class)
-                            .buildConsumerProperties()
+                    KafkaConfigBuilder.of(context.getBean(KafkaProperties.class))
+                            .consumer()
+                            .build()
                             .forEach((key, value) ->
                                     boots.put(key, value.toString().replaceAll("^\\[|]$", "")));
                     boots.keySet().removeIf(key -> key.endsWith(".deserializer"));

@@ -70,11 +70,14 @@ class JsonTest {
                 "{\"lines\":[{\"count\":1},\n{\"count\":\"s3cret\"}]}", "fit the type int at $.lines[1].count (line 2");
         cases.put("{\"lines\":[{\"count\":99999999999}]}", "out of range at $.lines[0].count");
         cases.put("{\"lines\":[{}]}", "missing or null at $.lines[0].count");
-        cases.put("{\"due\":\"s3cret\"}", "fit the type LocalDate at $.due");
+        cases.put("{\"due\":\"s3cret\"}", "by default ISO 8601 at $.due");
+        cases.put("{\"id\":\"s3cret\",}", "the parser was expecting double-quote");
         cases.put("[" + ORDER + "]", "fit the type Order");
         cases.put(ORDER + "\n" + ORDER, "more follows");
         cases.put("{\"x\":" + "[".repeat(5000), "nesting depth");
         app.send(cases.keySet().toArray(String[]::new));
+        app.send(app.record(null, ORDER.getBytes(StandardCharsets.ISO_8859_1)));
+        cases.put("ISO-8859-1", "not valid UTF-8 at $.id");
 
         assertThat(read(new ParameterizedTypeReference<Order>() {})).isEmpty();
 

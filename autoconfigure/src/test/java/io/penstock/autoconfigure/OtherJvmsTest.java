@@ -91,10 +91,10 @@ class OtherJvmsTest {
 
     /** Keeps the project's own classes, Spring's core, logging, and what the engine needs. */
     private static String withoutOptionalLibraries() {
-        Pattern needed = Pattern.compile(
-                "(penstock-core|spring-(boot|boot-autoconfigure|core|context|beans|aop|expression)"
+        Pattern needed =
+                Pattern.compile("(penstock-core|spring-(boot|boot-autoconfigure|core|context|beans|aop|expression)"
                         + "|micrometer-(observation|commons)|commons-logging|slf4j-api|logback-\\w+|kafka-clients|lz4-java|zstd-jni"
-                        + "|snappy-java|jspecify|jctools-core|RoaringBitmap)-[\\d.-]+(SNAPSHOT)?\\.jar|(test-)?classes");
+                        + "|snappy-java|jspecify)-[\\d.-]+(SNAPSHOT)?\\.jar|(test-)?classes");
         return Stream.of(CLASS_PATH.split(File.pathSeparator))
                 .filter(entry ->
                         needed.matcher(Path.of(entry).getFileName().toString()).matches())

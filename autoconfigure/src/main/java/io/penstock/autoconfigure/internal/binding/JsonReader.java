@@ -3,7 +3,10 @@ package io.penstock.autoconfigure.internal.binding;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.penstock.container.ListenerConfigurationException;
+import java.time.DateTimeException;
 import java.util.Arrays;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
@@ -27,6 +30,9 @@ import tools.jackson.databind.type.TypeFactory;
 
 /** Reads JSON with the application's own mapper. The only class here that links to Jackson. */
 record JsonReader(Part part, ObjectReader reader) implements BytesReader {
+
+    /** The end of a complaint about one character, which is Jackson's text alone. */
+    private static final Pattern EXPECTATION = Pattern.compile("Unexpected character .*: (was expecting .*)");
 
     static BytesReader create(ApplicationContext context, Part part, ResolvableType type) {
         JsonMapper mapper = context.getBeanProvider(JsonMapper.class)
@@ -96,8 +102,11 @@ record JsonReader(Part part, ObjectReader reader) implements BytesReader {
         if (root instanceof InputCoercionException) {
             return "a number is out of range";
         }
-        if (root instanceof StreamReadException) {
-            return "it is not valid JSON";
+        if (root instanceof StreamReadException syntax) {
+            return whyNotJson(syntax.getOriginalMessage());
+        }
+        if (root instanceof DateTimeException) {
+            return "a date or time is not in the form that the mapper reads, by default ISO 8601";
         }
         if (e instanceof UnrecognizedPropertyException) {
             return "the mapper refuses an unknown field";
@@ -123,6 +132,14 @@ record JsonReader(Part part, ObjectReader reader) implements BytesReader {
             return "the JSON does not fit" + (wanted == null ? "" : " the type " + wanted.getSimpleName());
         }
         return "reading it threw " + root.getClass().getSimpleName();
+    }
+
+    private static String whyNotJson(String message) {
+        if (message.startsWith("Invalid UTF-8")) {
+            return "it is not valid UTF-8";
+        }
+        Matcher expectation = EXPECTATION.matcher(message);
+        return "it is not valid JSON" + (expectation.matches() ? "; the parser " + expectation.group(1) : "");
     }
 
     private static String where(JacksonException e) {

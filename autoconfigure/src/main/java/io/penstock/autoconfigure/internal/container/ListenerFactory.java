@@ -84,7 +84,7 @@ final class ListenerFactory {
         LOG.info(
                 "Listener '{}' is in {}{}",
                 settings.id(),
-                settings.origin(),
+                LINE_BREAKING.matcher(settings.origin()).replaceAll("?"),
                 hooks.failurePolicy() == null ? "" : "; a FailurePolicy bean takes the place of on-failure and retry");
         if (!settings.unhonoured().isEmpty()) {
             LOG.warn(

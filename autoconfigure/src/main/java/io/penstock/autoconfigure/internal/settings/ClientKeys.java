@@ -1,6 +1,7 @@
 package io.penstock.autoconfigure.internal.settings;
 
 import io.penstock.container.ListenerConfigurationException;
+import java.io.IOException;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -17,6 +18,7 @@ import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.ssl.SslBundle;
 import org.springframework.boot.ssl.SslBundles;
+import org.springframework.core.io.Resource;
 
 /** Lays Kafka's client keys over one another in the order of fallbacks, and remembers where each came from. */
 final class ClientKeys {
@@ -103,9 +105,13 @@ final class ClientKeys {
         Map<String, Object> keys = new TreeMap<>(values);
         keys.put(SERVERS, String.join(",", servers()));
         Object bundle = keys.remove(BUNDLE);
+        String protocol = text(PROTOCOL).orElse(bundle != null && bundleNeedsTls ? "SSL" : "PLAINTEXT");
+        boolean encrypts = protocol.strip().toUpperCase(Locale.ROOT).endsWith("SSL");
+        // Stores that will not be opened need not exist: a test seldom has those of production.
+        keys.values().removeIf(value -> value instanceof Resource && !encrypts);
+        keys.replaceAll((key, value) -> value instanceof Resource store ? path(key, store) : value);
         if (bundle != null) {
-            String protocol = text(PROTOCOL).orElse(bundleNeedsTls ? "SSL" : "PLAINTEXT");
-            if (protocol.strip().toUpperCase(Locale.ROOT).endsWith("SSL")) {
+            if (encrypts) {
                 keys.put(PROTOCOL, protocol);
                 keys.put(BUNDLE, bundleSource(bundle, bundles));
                 keys.put("ssl.engine.factory.class", BundleSslEngineFactory.class);
@@ -120,6 +126,17 @@ final class ClientKeys {
             keys.forEach(this::checkValue);
         }
         return keys;
+    }
+
+    private String path(String key, Resource store) {
+        try {
+            return store.getFile().getAbsolutePath();
+        } catch (IOException e) {
+            throw new ListenerConfigurationException(
+                    key + " from " + source(key) + " is not a file: " + store.getDescription() + ".",
+                    "Give a file: location, or use an SSL bundle, which can also read from a jar.",
+                    e);
+        }
     }
 
     private BundleSslEngineFactory.Source bundleSource(Object bundle, @Nullable SslBundles bundles) {

@@ -32,7 +32,9 @@ final class Scope {
     }
 
     Optional<String> text(String setting) {
-        return Optional.ofNullable(settings.get(setting)).map(this::resolve).filter(text -> !text.isEmpty());
+        return Optional.ofNullable(settings.get(setting))
+                .map(written -> resolve(setting, written))
+                .filter(text -> !text.isEmpty());
     }
 
     void applyTo(ListenerProperties properties) {
@@ -69,7 +71,11 @@ final class Scope {
         return new ClientLayer(prefix, keys, true);
     }
 
-    private String resolve(Written written) {
+    private String resolve(String setting, Written written) {
+        if (setting.equals("bootstrap-servers")) {
+            // A test's broker may take their place. Otherwise what is left of a placeholder is refused as an address.
+            return environment.resolvePlaceholders(written.text()).strip();
+        }
         try {
             return environment.resolveRequiredPlaceholders(written.text()).strip();
         } catch (IllegalArgumentException e) {

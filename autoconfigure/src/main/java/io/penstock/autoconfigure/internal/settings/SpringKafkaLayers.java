@@ -1,7 +1,5 @@
 package io.penstock.autoconfigure.internal.settings;
 
-import io.penstock.container.ListenerConfigurationException;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -70,7 +68,7 @@ final class SpringKafkaLayers {
         Map<String, Object> keys = new LinkedHashMap<>();
         copy(prefix, TEXT_SETTINGS, String.class, text -> text, keys);
         copy(prefix, TIME_SETTINGS, Duration.class, time -> Long.toString(time.toMillis()), keys);
-        copy(prefix, FILE_SETTINGS, String.class, this::path, keys);
+        copy(prefix, FILE_SETTINGS, String.class, resources::getResource, keys);
         copy(prefix, Map.of("fetch-min-size", "fetch.min.bytes"), DataSize.class, size -> "" + size.toBytes(), keys);
         copy(prefix, Map.of("isolation-level", "isolation.level"), String.class, SpringKafkaLayers::isolation, keys);
         keys.putAll(map(prefix + ".properties"));
@@ -86,14 +84,14 @@ final class SpringKafkaLayers {
             String prefix,
             Map<String, String> settings,
             Class<T> type,
-            Function<T, String> format,
+            Function<T, Object> format,
             Map<String, Object> keys) {
         settings.forEach((setting, key) -> binder.bind(prefix + "." + setting, type)
                 .ifBound(value -> putUnlessBlank(keys, key, value.toString().isBlank() ? "" : format.apply(value))));
     }
 
-    private static void putUnlessBlank(Map<String, Object> keys, String key, String value) {
-        if (!value.isBlank()) {
+    private static void putUnlessBlank(Map<String, Object> keys, String key, Object value) {
+        if (!value.toString().isBlank()) {
             keys.put(key, value);
         }
     }
@@ -105,17 +103,6 @@ final class SpringKafkaLayers {
     /** Boot binds an enum here, so any case and separator will do. */
     private static String isolation(String text) {
         return Names.uniform(text).replaceFirst("^read", "read_");
-    }
-
-    private String path(String location) {
-        try {
-            return resources.getResource(location).getFile().getAbsolutePath();
-        } catch (IOException e) {
-            throw new ListenerConfigurationException(
-                    "The key or trust store '" + location + "' under spring.kafka is not a file.",
-                    "Give a file: location, or use an SSL bundle, which can also read from a jar.",
-                    e);
-        }
     }
 
     /** Like Boot, this yields to a JAAS file that the JVM was given. */

@@ -10,20 +10,25 @@ final class UnhonouredKeys {
 
     private static final String COMMITS = "records are committed once finished; see commit-interval";
     private static final String METERS = "meters go to Micrometer";
-    private static final String SHARE_GROUPS = "it is for share groups";
+    private static final String RETRIES = "a listener retries without end";
+    private static final String NO_COUNTERPART = "it has no counterpart";
 
     private static final Map<String, String> IGNORED = Map.ofEntries(
             Map.entry("enable.auto.commit", COMMITS),
             Map.entry("auto.commit.interval.ms", COMMITS),
             Map.entry("max.poll.records", "use batch.max-size"),
             Map.entry("interceptor.classes", "use a RecordInterceptor bean"),
+            Map.entry("default.api.timeout.ms", RETRIES),
+            Map.entry("bootstrap.resolve.timeout.ms", RETRIES),
+            Map.entry("metadata.cluster.check.enable", NO_COUNTERPART),
+            Map.entry("internal.throw.on.fetch.stable.offset.unsupported", NO_COUNTERPART),
             Map.entry("metric.reporters", METERS),
             Map.entry("metrics.num.samples", METERS),
             Map.entry("metrics.recording.level", METERS),
             Map.entry("metrics.sample.window.ms", METERS),
             Map.entry("enable.metrics.push", METERS),
-            Map.entry("share.acknowledgement.mode", SHARE_GROUPS),
-            Map.entry("share.acquire.mode", SHARE_GROUPS));
+            Map.entry("share.acknowledgement.mode", NO_COUNTERPART),
+            Map.entry("share.acquire.mode", NO_COUNTERPART));
 
     private UnhonouredKeys() {}
 
