@@ -67,9 +67,7 @@ public record DispatchSettings(
                 "be a topic name: letters, digits, '.', '_' and '-'",
                 deadLetterTopic);
         require(
-                deadLetterTopic == null
-                        || !(subscription instanceof Subscription.Topics topics
-                                && topics.names().contains(deadLetterTopic)),
+                deadLetterTopic == null || !reads(subscription, deadLetterTopic),
                 "dead-letter.topic",
                 "not be a topic that the listener reads",
                 deadLetterTopic);
@@ -115,6 +113,16 @@ public record DispatchSettings(
             require(threshold >= 1, "circuit-breaker.threshold", "be at least 1", threshold);
             requireTime("circuit-breaker.give-up-interval", giveUpInterval, 1);
         }
+    }
+
+    private static boolean reads(Subscription subscription, String topic) {
+        if (subscription instanceof Subscription.Matching matching) {
+            return matching.pattern().matcher(topic).matches();
+        }
+        if (subscription instanceof Subscription.Manual manual) {
+            return manual.partitions().stream().anyMatch(partition -> partition.topic().equals(topic));
+        }
+        return subscription instanceof Subscription.Topics topics && topics.names().contains(topic);
     }
 
     public static void checkWorkers(int workers) {

@@ -1,7 +1,9 @@
 package io.penstock.internal.dispatch;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.penstock.internal.subscription.Subscription;
 import io.penstock.listener.OnFailure;
 import io.penstock.listener.UnbindableRecordException;
 import java.io.IOException;
@@ -10,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.Producer;
@@ -68,6 +71,22 @@ class DeadLetterTest extends ListenerFixture {
                     .asString()
                     .contains("DeadLetterTest");
         });
+    }
+
+    @Test
+    void aPatternDoesNotReadTheListenersOwnLetters() {
+        createTopic(1);
+        createDeadLetterTopic();
+        send(0, 0, 1);
+        DispatchSettings.Builder settings = Mode.OWN_THREAD.settings(kafka.bootstrapServers(), group, Subscription.matching(Pattern.compile(topic + ".*")))
+                .onFailure(OnFailure.DEAD_LETTER);
+
+        ListenerRuntime listener = start(settings, failing(seen -> true));
+        catchUp(listener);
+
+        assertThat(listener.status().partitions()).extracting(ListenerStatus.Partition::partition).containsExactly(partition(0));
+        assertThat(deadLetters()).hasSize(1);
+        assertThatThrownBy(settings.deadLetterTopic(topic + "-bad")::build).hasMessageContaining("dead-letter.topic");
     }
 
     @Test

@@ -100,9 +100,10 @@ final class Runner implements Call {
     /** Returns whether the call has simply succeeded. */
     private boolean call() {
         blamed = -1;
-        CallObserver.Span span = observer == null ? null : observer.attempt(this);
+        CallObserver.Span span = null;
         CompletionStage<?> stage;
         try {
+            span = observer == null ? null : observer.attempt(this);
             stage = handler.handle(this);
         } catch (Throwable error) {
             fail(error, span);

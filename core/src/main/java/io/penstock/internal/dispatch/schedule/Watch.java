@@ -8,7 +8,7 @@ import org.apache.kafka.common.TopicPartition;
 
 /**
  * Looks after unfinished work from the control thread, so that it needs no help from a thread that a listener blocks. It
- * ticks only while something is unfinished.
+ * ticks only while something is going on.
  */
 final class Watch {
 
@@ -47,6 +47,8 @@ final class Watch {
         for (Intake intake : scheduler.intakes) {
             unfinished |= intake.isStarved();
             for (Claim claim : intake.claims) {
+                // While records flow the next tick is set from here, which keeps that cost off a record's way.
+                unfinished |= claim.moving;
                 tidy(claim, now);
                 unfinished |= claim.source.corruption() != null
                         || (claim.tracker.openCount() > 0 && (!claim.paused || claim.busy > 0));

@@ -71,10 +71,20 @@ final class Arrivals {
             }
         } else if (tenure.leaving != null) {
             feed.setPaused(true);
-        } else if (previous == null) {
-            begin(tenure, feed, marks == null ? storedMarks(feed) : marks.orElse(null));
         } else {
-            replace(tenure, previous, feed);
+            tenure.claim = null;
+            if (previous != null) {
+                handOvers.discard(List.of(previous), member.handOverWait, true);
+            }
+            Claim cutShort = previous == null ? tenure.cutShort : previous;
+            boolean cut = start.origin() == PartitionFeed.Origin.TRUNCATION || start.origin() == PartitionFeed.Origin.RESET;
+            if (cut && cutShort != null) {
+                tenure.cutShort = cutShort;
+                feed.setPaused(true);
+                handOvers.vacated(tenure.partition).thenRun(() -> resumeAfterCut(tenure, cutShort.progress(), feed));
+            } else {
+                begin(tenure, feed, marks == null ? storedMarks(feed) : marks.orElse(null));
+            }
         }
     }
 
@@ -92,38 +102,25 @@ final class Arrivals {
         return marks;
     }
 
-    private void replace(Tenure tenure, Claim previous, PartitionFeed feed) {
-        tenure.claim = null;
-        CompletableFuture<Void> ended = handOvers.discard(List.of(previous), member.handOverWait, true);
-        PartitionFeed.Origin origin = feed.start().origin();
-        if (origin != PartitionFeed.Origin.TRUNCATION && origin != PartitionFeed.Origin.RESET) {
+    /** What was left unfinished below the cut is still in the log, and must be read again. */
+    private void resumeAfterCut(Tenure tenure, Progress progress, PartitionFeed feed) {
+        if (tenure.leaving != null || !feed.isOpen()) {
+            return;
+        }
+        long cut = feed.start().position().offset();
+        if (progress.position().offset() >= cut) {
             begin(tenure, feed, null);
             return;
         }
-        // The log was cut. What the old claim leaves unfinished below the cut is still there, and must be read again.
-        feed.setPaused(true);
-        ended.thenRun(() -> {
-            if (tenure.leaving != null || tenure.claim != null) {
-                return;
-            }
-            Progress progress = previous.progress();
-            Position cut = feed.start().position();
-            if (progress.position().offset() >= cut.offset()) {
-                begin(tenure, feed, null);
-            } else {
-                Position resume = new Position(
-                        progress.position().offset(), progress.position().epoch());
-                carried.put(resume, Optional.ofNullable(progress.marks()).map(marks -> marks.below(cut.offset())));
-                member.engine()
-                        .seek(tenure.partition, resume)
-                        .whenCompleteAsync((done, error) -> carried.remove(resume), context.control());
-            }
-        });
+        Position resume = new Position(progress.position().offset(), progress.position().epoch());
+        carried.put(resume, Optional.ofNullable(progress.marks()).map(marks -> marks.below(cut)));
+        member.engine().seek(tenure.partition, resume).whenCompleteAsync((done, error) -> carried.remove(resume), context.control());
     }
 
     private void begin(Tenure tenure, PartitionFeed feed, @Nullable Marks marks) {
         Claim claim = member.intake.claim(feed, marks);
         tenure.claim = claim;
+        tenure.cutShort = null;
         if (feed.start().origin() == PartitionFeed.Origin.COMMITTED) {
             claim.committed(feed.start().position().offset());
             tenure.confirmed = claim.progress().toCommit(feed.topicId(), context.maxMetadataChars());

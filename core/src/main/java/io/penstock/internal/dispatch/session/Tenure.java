@@ -22,6 +22,9 @@ final class Tenure {
     /** Null while its position is unknown. */
     volatile @Nullable Claim claim;
 
+    /** The claim that a cut in the log has ended, until the next one begins. */
+    @Nullable Claim cutShort;
+
     /** Whether the rebalance listeners have been told of it. */
     boolean told;
 
