@@ -40,6 +40,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Scope;
 import org.springframework.core.io.DefaultResourceLoader;
 import org.springframework.kafka.support.serializer.ErrorHandlingDeserializer;
 import org.springframework.kafka.support.serializer.JacksonJsonDeserializer;
@@ -116,13 +117,21 @@ class DeserializersTest {
         }
 
         @Bean
+        @Scope("prototype")
+        Avro prototypeAvro() {
+            Avro avro = new Avro();
+            avro.configure(Map.of("avro.schema", SCHEMA.toString()), false);
+            return avro;
+        }
+
+        @Bean
         Deserializer<Timestamp> forgiving() {
             return new ErrorHandlingDeserializer<>(new Protobuf());
         }
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"io.penstock.autoconfigure.DeserializersTest$Avro", "sharedAvro"})
+    @ValueSource(strings = {"io.penstock.autoconfigure.DeserializersTest$Avro", "sharedAvro", "prototypeAvro"})
     void avroIsSafeAmongParallelWorkers(String deserializer) throws IOException {
         RawMessageEncoder<GenericRecord> encoder = new RawMessageEncoder<>(GenericData.get(), SCHEMA);
         List<GenericRecord> orders = new ArrayList<>();

@@ -9,6 +9,7 @@ import io.penstock.annotation.ConsumerListener;
 import io.penstock.annotation.Header;
 import io.penstock.container.ListenerEvent;
 import io.penstock.listener.Acknowledgment;
+import io.penstock.listener.FailurePolicy;
 import io.penstock.listener.RebalanceListener;
 import io.penstock.listener.RecordFilter;
 import io.penstock.listener.RecordInfo;
@@ -219,6 +220,29 @@ class HooksTest {
 
         app.close();
         assertThat(events.all).contains(new ListenerEvent.Revoked("orders", partitions, false));
+    }
+
+    static class Impatient implements FailurePolicy {
+        @Override
+        public Decision decide(Failure failure) {
+            return Decision.skip();
+        }
+
+        @ConsumerListener(topics = "${topic}", groupId = "${topic}-impatient")
+        void on(String value) {
+            throw new IllegalStateException("Never works");
+        }
+    }
+
+    @Test
+    void aListenersOwnPolicyWinsOverASharedOneAndServesNoOther() {
+        app.send("not json")
+                .start(Log.class, Single.class, Impatient.class, Failures.class)
+                .catchUp();
+
+        assertThat(app.bean(Failures.class).all)
+                .extracting(FailurePolicy.Failure::listenerId)
+                .containsExactly("orders");
     }
 
     @Test

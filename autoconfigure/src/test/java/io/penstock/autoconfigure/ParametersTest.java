@@ -33,6 +33,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.boot.validation.autoconfigure.ValidationAutoConfiguration;
 import org.springframework.kafka.support.KafkaHeaders;
 import org.springframework.messaging.handler.annotation.Payload;
+import org.springframework.validation.annotation.Validated;
 
 /** Every shape of listener method, against a real broker. */
 class ParametersTest {
@@ -231,6 +232,24 @@ class ParametersTest {
         assertThat(seenBy(ValidBatches.class, ValidationAutoConfiguration.class))
                 .containsExactly("b");
         assertThat(failures()).hasSize(1);
+    }
+
+    interface Bulk {}
+
+    record Quantity(@Min(value = 10, groups = Bulk.class) int count) {}
+
+    static class BulkOnly extends Noting {
+        @ConsumerListener(topics = "${topic}")
+        void on(@Validated(Bulk.class) Quantity[] quantities) {
+            note(quantities.length);
+        }
+    }
+
+    @Test
+    void validationGroupsApplyToEachElementOfAJsonArray() {
+        app.send("[{\"count\":10},{\"count\":9}]", "[{\"count\":10}]");
+        assertThat(seenBy(BulkOnly.class, ValidationAutoConfiguration.class)).containsExactly(1);
+        assertThat(failures()).singleElement().asString().contains("not valid: count");
     }
 
     static class Moved extends Noting {
