@@ -35,6 +35,9 @@ final class Chunk {
     /** What it has been charged to the budget with. */
     long bytes;
 
+    /** Whether an operator has given up one of its records, which may then be fresh without being queued. */
+    boolean hasGivenUp;
+
     long admittedAt;
     private @Nullable Claim claim;
 
@@ -64,6 +67,7 @@ final class Chunk {
     /** Makes a task for each record in the block. */
     void prepare(Claim owner, boolean keyed) {
         claim = owner;
+        hasGivenUp = false;
         size = block.count();
         if (tasks.length < size || tasks.length > 4 * size + 1024) {
             tasks = Arrays.copyOf(tasks, size);

@@ -100,6 +100,7 @@ final class GiveUps {
             outcomes.moved(claim);
             return CompletableFuture.completedFuture(null);
         }
+        task.chunk.hasGivenUp = true;
         Trouble trouble = claim.memory.trouble(task, System.nanoTime());
         CompletableFuture<Void> done =
                 trouble.order == null || trouble.order.done().isDone()

@@ -26,8 +26,12 @@ final class PartitionOrder extends Backlog {
                 Chunk chunk = head();
                 int from = cursor();
                 int count = Math.min(run.room(), chunk.size - from);
-                for (int i = from; i < from + count; i++) {
-                    run.add(chunk.task(i));
+                if (chunk.hasGivenUp) {
+                    for (int i = from; i < from + count; i++) {
+                        run.add(chunk.task(i));
+                    }
+                } else {
+                    run.addAll(chunk, from, count);
                 }
                 advance(count);
             }

@@ -101,6 +101,22 @@ final class Run {
         }
     }
 
+    /** Takes consecutive tasks of a chunk, which must all be queued. There must be room. */
+    void addAll(Chunk chunk, int from, int count) {
+        if (size + count > tasks.length) {
+            tasks = Arrays.copyOf(tasks, Math.max(size + count, Math.min(limit, 2 * size)));
+        }
+        System.arraycopy(chunk.tasks, from, tasks, size, count);
+        for (int i = size; i < size + count; i++) {
+            Task task = tasks[i];
+            task.taken = true;
+            task.filtered = false;
+            task.state = Task.RUNNING;
+        }
+        size += count;
+        chunk.claim().busy += count;
+    }
+
     /** Takes tasks that may have failed before from the queue's head, and says whether that emptied it. */
     boolean takeFrom(ArrayDeque<Task> queue) {
         for (Task task = queue.peek(); task != null; task = queue.peek()) {
