@@ -30,11 +30,13 @@ final class KafkaClientMeters {
     private static final String KAFKA_VERSION = kafkaVersion();
 
     private final MeterRegistry registry;
+    private final String listenerId;
     private final RecentStatus status;
     /** By client id, and by client id and topic. They outlast partitions, so that counters keep counting. */
     private final Map<List<String>, MeterGroup> lasting = new HashMap<>();
 
-    KafkaClientMeters(MeterRegistry registry, RecentStatus status) {
+    KafkaClientMeters(MeterRegistry registry, String listenerId, RecentStatus status) {
+        this.listenerId = listenerId;
         this.registry = registry;
         this.status = status;
     }
@@ -136,10 +138,11 @@ final class KafkaClientMeters {
         return () -> status.ofMember(clientId, member -> value.applyAsDouble(activity.apply(member.engine())));
     }
 
+    /** Listeners that inherit one {@code client.id} have the same client ids, so {@code spring.id} tells them apart. */
     private MeterGroup group(String clientId) {
+        String springId = "penstock." + listenerId + "." + clientId;
         return new MeterGroup(
-                registry,
-                Tags.of("client.id", clientId, "kafka.version", KAFKA_VERSION, "spring.id", "penstock." + clientId));
+                registry, Tags.of("client.id", clientId, "kafka.version", KAFKA_VERSION, "spring.id", springId));
     }
 
     /** The class that parses this file moved between releases of kafka-clients; the file did not. */

@@ -43,7 +43,7 @@ final class ListenerMeters {
         this.tags = tags(listener.settings());
         this.status = new RecentStatus(listener);
         this.meters = new MeterGroup(registry, tags);
-        this.clientMeters = new KafkaClientMeters(registry, status);
+        this.clientMeters = new KafkaClientMeters(registry, listener.settings().id(), status);
         addCounts(listener);
         addLevels(listener.settings());
         addActivity("penstock.commits", "Commits", EngineStatus::commits);

@@ -144,6 +144,23 @@ class MetersTest {
     }
 
     @Test
+    void listenersWithOneClientIdKeepTheirOwnKafkaMeters() {
+        String lag = "kafka_consumer_fetch_manager_records_lag";
+        APP.assigned(
+                listener("quick", topic).setting("properties.client.id", "shop").handler(String.class, value -> {}));
+        APP.assigned(listener("held", topic)
+                        .setting("properties.client.id", "shop")
+                        .handler(String.class, value -> {}))
+                .pause();
+        KAFKA.sendNumbers(first, 0, 3);
+
+        eventually(() -> {
+            assertThat(APP.scraped(lag, OURS + "held.shop-0")).isEqualTo(3);
+            assertThat(APP.scraped(lag, OURS + "quick.shop-0")).isZero();
+        });
+    }
+
+    @Test
     void kafkaMetersShareTheRegistryWithThoseOfSpringKafka() {
         KAFKA.sendNumbers(first, 0, 3);
         MeterRegistry registry = APP.context.getBean(PrometheusMeterRegistry.class);
