@@ -47,7 +47,7 @@ record Operation(
                 yield completedFuture(Map.of("workers", workers));
             }
             case "rate-limit" -> {
-                double rate = parse("to", to, "records a second, or 0 for no limit", Double::parseDouble);
+                double rate = parse("to", to, "records a second, or 0 for no limit", Operation::rate);
                 listener.setRateLimit(rate);
                 yield completedFuture(Map.of("rate-limit", rate));
             }
@@ -88,8 +88,16 @@ record Operation(
     }
 
     private CompletableFuture<Map<String, ?>> seek(ListenerRuntime listener) {
-        SeekTarget target =
-                parse("to", to, "beginning, end, an offset, or a time such as 2026-05-01T12:00:00Z", Operation::target);
+        if (to != null && offset != null) {
+            throw new IllegalArgumentException("Give either 'to' or 'offset'");
+        }
+        SeekTarget target = offset != null
+                ? SeekTarget.offset(parse("offset", offset, "an offset", Long::parseLong))
+                : parse(
+                        "to",
+                        to,
+                        "beginning, end, an offset, or a time such as 2026-05-01T12:00:00Z",
+                        Operation::target);
         if (target instanceof SeekTarget.Offset && allPartitions()) {
             throw new IllegalArgumentException("An offset belongs to one partition, so name that partition");
         }
@@ -107,15 +115,19 @@ record Operation(
             ListenerRuntime listener,
             BiFunction<TopicPartition, Long, CompletableFuture<Void>> action,
             String outcome) {
-        TopicPartition place = onePartition(listener);
+        TopicPartition place = onePartition(listener, "a partition's number");
         long record = parse("offset", offset, "the record's offset", Long::parseLong);
         return action.apply(place, record).thenApply(done -> Map.of(outcome, place + "@" + record));
     }
 
+    private static double rate(String text) {
+        return text.equalsIgnoreCase("none") ? 0 : Double.parseDouble(text);
+    }
+
     private static SeekTarget target(String text) {
         return switch (text.toLowerCase(Locale.ROOT)) {
-            case "beginning" -> SeekTarget.beginning();
-            case "end" -> SeekTarget.end();
+            case "beginning", "earliest" -> SeekTarget.beginning();
+            case "end", "latest" -> SeekTarget.end();
             default ->
                 text.contains(":")
                         ? SeekTarget.time(
@@ -127,7 +139,7 @@ record Operation(
     /** All partitions must be asked for in so many words, or a misspelt field would move every one of them. */
     private List<TopicPartition> partitions(ListenerRuntime listener) {
         if (!allPartitions()) {
-            return List.of(onePartition(listener));
+            return List.of(onePartition(listener, "a partition's number, or 'all'"));
         }
         List<TopicPartition> owned = owned(listener)
                 .filter(each -> topic == null || each.topic().equals(topic.strip()))
@@ -139,8 +151,8 @@ record Operation(
         return owned;
     }
 
-    private TopicPartition onePartition(ListenerRuntime listener) {
-        int number = parse("partition", partition, "a partition's number", Integer::parseInt);
+    private TopicPartition onePartition(ListenerRuntime listener, String meaning) {
+        int number = parse("partition", partition, meaning, Integer::parseInt);
         Set<String> topics = owned(listener).map(TopicPartition::topic).collect(Collectors.toCollection(TreeSet::new));
         if (topic == null && topics.size() > 1) {
             throw new IllegalArgumentException("'topic' is missing. It must be one of " + topics);

@@ -138,6 +138,9 @@ class EndpointTest {
         orders.awaitCaughtUp(PATIENCE);
 
         assertThat(afterSeek(orders, "{'partition':0,'to':3}")).containsExactly("3");
+        assertThat(afterSeek(orders, "{'partition':0,'offset':2}")).containsExactly("2", "3");
+        assertThat(afterSeek(orders, "{'partition':0,'to':'earliest'}")).containsExactly("0", "1", "2", "3");
+        assertThat(afterSeek(orders, "{'partition':0,'to':'latest'}")).isEmpty();
         String time = start.plusSeconds(90).atOffset(ZoneOffset.ofHours(2)).toString();
         assertThat(afterSeek(orders, "{'topic':'" + topic + "','partition':'0','to':'" + time + "'}"))
                 .containsExactly("2", "3");
@@ -168,6 +171,9 @@ class EndpointTest {
         assertThat(report.at("/settings/workers")).isEqualTo("3");
         assertThat(report.at("/settings/rate-limit")).isEqualTo("250.0");
         assertThat(report.at("/members/0/generation")).isNotEmpty().isEqualTo(generation);
+
+        APP.post("penstock/orders/rate-limit", "{'to':'none'}");
+        assertThat(APP.get("penstock/orders").at("/settings/rate-limit")).isEqualTo("0.0");
     }
 
     @Test
@@ -183,6 +189,8 @@ class EndpointTest {
         assertRefused(APP.post("penstock/orders/seek", "{'partition':0,'to':-1}"), 400, "negative");
         assertRefused(APP.post("penstock/orders/seek", "{'partition':0,'to':99}"), 400, "99");
         assertRefused(APP.post("penstock/orders/seek", "{'partition':'all','to':0}"), 400, "name that partition");
+        assertRefused(APP.post("penstock/orders/seek", "{'partition':0,'to':'end','offset':0}"), 400, "either");
+        assertRefused(APP.post("penstock/orders/pause", "{'topic':'" + topic + "'}"), 400, "or 'all'");
         assertRefused(APP.post("penstock/orders/skip", "{'partition':7,'offset':0}"), 400, "does not own partition 7");
         assertRefused(APP.post("penstock/orders/skip", "{'partition':0}"), 400, "'offset' is missing");
         assertRefused(APP.post("penstock/orders/skip", "{'partition':0,'offset':5}"), 400, "5");
