@@ -307,4 +307,25 @@ class SettingsTest {
                         .shutdownWait())
                 .hasMillis(waitMillis);
     }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "https://login.example/token | https://login.example/token",
+                "https://me:s3/cr,et@login.example/token | https://******@login.example/token",
+                "https://login.example/token?key=s3cret | https://login.example/token?******",
+                "https://login.example/token?as=me@shop&key=s3cret | ******",
+                "https://me:s3?cret@login.example/token | ******"
+            })
+    void anAddressIsShownWithoutItsLoginAndQuery(String address, String shown) {
+        String key = "properties.sasl.oauthbearer.token.endpoint.url";
+        Idle.SHOP
+                .withPropertyValues("penstock.group-id=shop", "penstock." + key + "=" + address)
+                .run(context -> assertThat(context.getBean(ManagedListeners.class)
+                                .container("orders")
+                                .settings()
+                                .effective())
+                        .containsEntry(key, shown));
+    }
 }

@@ -3,6 +3,7 @@ package io.penstock.autoconfigure;
 import static io.penstock.autoconfigure.Idle.assertRefusal;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.penstock.annotation.ConsumerListener;
 import io.penstock.listener.Acknowledgment;
 import io.penstock.listener.RecordFilter;
@@ -15,6 +16,8 @@ import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 import org.springframework.boot.kafka.autoconfigure.KafkaAutoConfiguration;
 import org.springframework.boot.kafka.autoconfigure.KafkaProperties;
+import org.springframework.boot.kafka.autoconfigure.metrics.KafkaMetricsAutoConfiguration;
+import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
@@ -23,6 +26,7 @@ import org.springframework.kafka.listener.DefaultErrorHandler;
 import org.springframework.kafka.listener.adapter.RecordFilterStrategy;
 import org.springframework.kafka.support.converter.MessagingMessageConverter;
 import org.springframework.kafka.support.converter.StringJacksonJsonMessageConverter;
+import org.springframework.kafka.support.serializer.JacksonJsonDeserializer;
 
 @ExtendWith(OutputCaptureExtension.class)
 class SpringKafkaLeftoversTest {
@@ -34,8 +38,23 @@ class SpringKafkaLeftoversTest {
 
     @Test
     void saysNothingWhenThereIsNothingToSay(CapturedOutput output) {
-        BOTH.run(context -> assertThat(context).hasNotFailed());
+        BOTH.withBean(SimpleMeterRegistry.class)
+                .withConfiguration(AutoConfigurations.of(KafkaMetricsAutoConfiguration.class))
+                .run(context -> assertThat(context).hasBean("kafkaConsumerMetrics"));
         assertThat(output).doesNotContain(HEADING);
+    }
+
+    @Test
+    void keysOfSpringKafkasJsonDeserializerAreNamedOnlyIfItDoesNotRun(CapturedOutput output) {
+        ApplicationContextRunner app = SHOP.withPropertyValues(
+                "spring.kafka.consumer.value-deserializer=" + JacksonJsonDeserializer.class.getName(),
+                "spring.kafka.consumer.properties.spring.json.trusted.packages=shop");
+        app.run(context -> assertThat(context).hasNotFailed());
+        assertThat(output).doesNotContain("spring.json.trusted.packages");
+
+        app.withClassLoader(new FilteredClassLoader("org.springframework.kafka"))
+                .run(context -> assertThat(context).hasNotFailed());
+        assertThat(output).contains("spring.json.trusted.packages from spring.kafka.consumer (JSON is read with");
     }
 
     @Test

@@ -186,14 +186,15 @@ final class SpringKafkaLeftovers {
         return Stream.concat(BEANS.stream(), Stream.of(CONVERTERS))
                 .flatMap(kind -> type(kind.type()).stream()
                         .flatMap(type -> Arrays.stream(context.getBeanNamesForType(type, true, false)))
-                        .filter(name -> !isBootsOwnFactory(name))
+                        .filter(name -> !isBootsOwn(name))
                         .map(name -> new Bean(name, kind)))
                 .toList();
     }
 
-    /** Boot makes these two from the settings, which are listed by themselves. */
-    private boolean isBootsOwnFactory(String name) {
-        return List.of("kafkaConsumerFactory", "kafkaListenerContainerFactory").contains(name)
+    /** Boot makes the factories from the settings, which are listed by themselves; its meters have counterparts. */
+    private boolean isBootsOwn(String name) {
+        return List.of("kafkaConsumerFactory", "kafkaListenerContainerFactory", "kafkaConsumerMetrics")
+                        .contains(name)
                 && context.containsBeanDefinition(name)
                 && String.valueOf(
                                 context.getBeanFactory().getBeanDefinition(name).getFactoryBeanName())

@@ -178,7 +178,12 @@ final class ClientKeys {
         return withoutLogin(value instanceof Class<?> type ? type.getName() : Objects.toString(value));
     }
 
+    /** A password may hold any character, so all before the last {@code @} goes, but for the scheme. */
     private static String withoutLogin(String address) {
-        return address.replaceAll("[^/,]*@", "******@").replaceAll("\\?.*", "?******");
+        if (address.matches("(?s).*\\?.*@.*")) {
+            // There is no telling a password with a question mark from a query with an at sign.
+            return "******";
+        }
+        return address.replaceFirst("(?s)^(\\w+://)?.*@", "$1******@").replaceAll("\\?.*", "?******");
     }
 }

@@ -84,7 +84,7 @@ public final class SettingsResolver {
                 givenIn(own),
                 givenIn(own, shared),
                 origin,
-                UnhonouredKeys.describe(client));
+                UnhonouredKeys.describe(client, context.getClassLoader()));
     }
 
     private static List<String> namesFor(String id) {

@@ -4,6 +4,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
 
 /** Says which of the Kafka keys that a listener was given have no effect on it. */
 final class UnhonouredKeys {
@@ -11,6 +13,8 @@ final class UnhonouredKeys {
     private static final String COMMITS = "records are committed once finished; see commit-interval";
     private static final String METERS = "meters go to Micrometer";
     private static final String RETRIES = "a listener retries without end";
+    private static final String OWN_MAPPER =
+            "JSON is read with the application's mapper, unless a deserializer of yours takes this key";
     private static final String NO_COUNTERPART = "it has no counterpart";
 
     private static final Map<String, String> IGNORED = Map.ofEntries(
@@ -37,14 +41,23 @@ final class UnhonouredKeys {
     }
 
     /** One phrase for each such key, which never shows its value. */
-    static List<String> describe(ClientKeys keys) {
+    static List<String> describe(ClientKeys keys, @Nullable ClassLoader classes) {
         return keys.names().stream()
                 .flatMap(key ->
-                        reason(key, keys).map(why -> key + " from " + keys.source(key) + " (" + why + ")").stream())
+                        reason(key, keys, classes)
+                                .map(why -> key + " from " + keys.source(key) + " (" + why + ")")
+                                .stream())
                 .toList();
     }
 
-    private static Optional<String> reason(String key, ClientKeys keys) {
+    private static Optional<String> reason(String key, ClientKeys keys, @Nullable ClassLoader classes) {
+        if (key.startsWith("spring.json.")) {
+            boolean isRead = keys.names().stream()
+                    .filter(name -> name.endsWith(".deserializer") || name.endsWith(".delegate.class"))
+                    .flatMap(name -> keys.text(name).stream())
+                    .anyMatch(type -> type.contains("Json") && ClassUtils.isPresent(type.strip(), classes));
+            return isRead ? Optional.empty() : Optional.of(OWN_MAPPER);
+        }
         if (isIgnored(key)) {
             boolean asItIs = key.startsWith("enable.")
                     && keys.text(key).orElse("").strip().equalsIgnoreCase("false");
