@@ -238,6 +238,21 @@ class DeserializersTest {
     }
 
     @Test
+    void whatSpringKafkasJsonDeserializerRefusesIsLocatedWithoutQuotingIt() {
+        app.with("spring.kafka.consumer.value-deserializer", JacksonJsonDeserializer.class.getName())
+                .with("spring.kafka.consumer.properties.spring.json.value.default.type", Order.class.getName())
+                .send("{\"id\":[\"s3cret\"]}")
+                .start(Failures.class);
+
+        assertThat(read(Order.class)).isEmpty();
+        assertThat(app.bean(Failures.class).messages())
+                .singleElement()
+                .asString()
+                .contains("does not fit the type String at $.id")
+                .doesNotContain("s3cret");
+    }
+
+    @Test
     void itsSettingsOutliveTheDependency() {
         app.with("spring.kafka.consumer.value-deserializer", ErrorHandlingDeserializer.class.getName())
                 .with(

@@ -2,6 +2,7 @@ package io.penstock.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import io.penstock.container.ListenerDefinition;
@@ -11,6 +12,7 @@ import java.time.LocalDate;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -85,6 +87,30 @@ class JsonTest {
                 .zipSatisfy(
                         cases.values(),
                         (message, part) -> assertThat(message).contains(part).doesNotContain("s3cret"));
+    }
+
+    enum Stage {
+        PAID,
+        @JsonProperty("on-its-way")
+        SHIPPED
+    }
+
+    @Test
+    void anEnumBindsFromItsBareNameOrFromJson() {
+        app.send("PAID", "SHIPPED\n", "\"on-its-way\"", "LOST");
+
+        assertThat(read(new ParameterizedTypeReference<Stage>() {}))
+                .containsExactly(Stage.PAID, Stage.SHIPPED, Stage.SHIPPED);
+        assertThat(app.bean(Failures.class).messages())
+                .containsExactly("The record's value is not the text of a Stage");
+    }
+
+    @Test
+    void aUuidBindsWithOrWithoutQuotes() {
+        UUID id = UUID.randomUUID();
+        app.send(id.toString(), "\"" + id + "\"");
+
+        assertThat(read(new ParameterizedTypeReference<UUID>() {})).containsExactly(id, id);
     }
 
     record Renamed(String orderId) {}

@@ -203,7 +203,7 @@ class ParametersTest {
                 app.record(key, good, "hops", "s3cret"),
                 app.record(key, "{\"id\":\"s3cret\",\"count\":0}", "hops", "1"),
                 app.record(key, "null", "hops", "1"),
-                app.record(key, good, "hops", " 1\r\n"));
+                app.record(key, good, "hops", "s3cret", "hops", " 1\r\n", "hop", null, "hopsé", "2"));
 
         assertThat(seenBy(Strict.class, ValidationAutoConfiguration.class)).containsExactly("a");
         assertThat(failures())

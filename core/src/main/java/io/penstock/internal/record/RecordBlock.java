@@ -125,6 +125,24 @@ public final class RecordBlock {
         return headers;
     }
 
+    /** A copy of the value of the last header with this UTF-8 name; null if there is none, or its value is null. */
+    public byte @Nullable [] lastHeader(int i, byte[] name) {
+        FieldReader reader = new FieldReader(data, headersStart(i), size);
+        int foundStart = 0;
+        int foundLength = -1;
+        for (int left = reader.varint(); left > 0; left--) {
+            int keyLength = reader.varint();
+            int keyStart = reader.skip(keyLength);
+            int valueLength = reader.varint();
+            int valueStart = reader.skipNullable(valueLength);
+            if (Arrays.equals(data, keyStart, keyStart + keyLength, name, 0, name.length)) {
+                foundStart = valueStart;
+                foundLength = valueLength;
+            }
+        }
+        return copy(foundStart, foundLength);
+    }
+
     public <K, V> ConsumerRecord<K, V> toRecord(int i, @Nullable K key, @Nullable V value) {
         return toRecord(i, key, value, headers(i));
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.penstock.internal.dispatch.Call;
 import io.penstock.internal.record.RecordBlock;
+import java.nio.ByteBuffer;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -58,12 +59,24 @@ interface Argument {
 
     /** The last header of a name, or else {@code fallback}. */
     record OneHeader(
-            String name, BytesReader reader, @Nullable String fallback) implements Argument {
+            String name,
+            ByteBuffer encodedName,
+            BytesReader reader,
+            @Nullable String fallback) implements Argument {
+
+        OneHeader(String name, BytesReader reader, @Nullable String fallback) {
+            this(name, ByteBuffer.wrap(name.getBytes(UTF_8)), reader, fallback);
+        }
 
         @Override
         public @Nullable Object get(Call call, int i, @Nullable ConsumerRecord<?, ?> seen) {
-            Header header = headers(call, i, seen).lastHeader(name);
-            byte[] bytes = header == null ? null : header.value();
+            byte[] bytes;
+            if (seen == null) {
+                bytes = call.block(i).lastHeader(call.index(i), encodedName.array());
+            } else {
+                Header header = seen.headers().lastHeader(name);
+                bytes = header == null ? null : header.value();
+            }
             if (bytes == null && fallback != null) {
                 bytes = fallback.getBytes(UTF_8);
             }

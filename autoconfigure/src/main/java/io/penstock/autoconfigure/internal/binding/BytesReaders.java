@@ -6,6 +6,7 @@ import io.penstock.container.ListenerConfigurationException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Optional;
+import java.util.UUID;
 import org.apache.kafka.common.utils.Bytes;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanUtils;
@@ -47,8 +48,15 @@ final class BytesReaders {
                 .orElseGet(ApplicationConversionService::getSharedInstance);
         // Not Class: a record must never choose a class to load.
         boolean scalar = BeanUtils.isSimpleValueType(raw) && raw != Class.class;
-        if (!part.equals(Part.VALUE) && scalar && conversions.canConvert(String.class, raw)) {
+        if ((!part.equals(Part.VALUE) || raw == UUID.class) && scalar && conversions.canConvert(String.class, raw)) {
             return new Scalar(part, raw, conversions);
+        }
+        if (raw.isEnum()) {
+            // A constant's bare name is no JSON. Any other form is the mapper's, which may spell constants its own way.
+            BytesReader name = new Scalar(part, raw, conversions);
+            BytesReader json = json(part, type);
+            return (data, start, length) ->
+                    (length > 0 && Character.isUpperCase(data[start]) ? name : json).read(data, start, length);
         }
         return json(part, type);
     }
@@ -66,7 +74,7 @@ final class BytesReaders {
         return Arrays.copyOfRange(data, start, start + length);
     }
 
-    /** A key or header that holds one number, id, date or the like. */
+    /** Text that holds one number, id, date or the like. */
     private record Scalar(Part part, Class<?> type, ConversionService conversions) implements BytesReader {
 
         @Override

@@ -48,7 +48,7 @@ interface Decoder {
                 throw e;
             } catch (RuntimeException e) {
                 if (DecodingFaults.isBadBytes(e)) {
-                    String reason = DecodingFaults.root(e).getClass().getSimpleName();
+                    String reason = DecodingFaults.describe(e);
                     throw part.unbindable("was refused by " + deserializers.name() + " with " + reason, e);
                 }
                 throw e;

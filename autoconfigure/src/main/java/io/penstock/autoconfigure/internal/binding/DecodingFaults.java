@@ -59,7 +59,17 @@ final class DecodingFaults {
         return !isOutage(error) && isAmong(root(error), BAD_BYTES, PARSER_PACKAGES);
     }
 
-    static Throwable root(Throwable error) {
+    /** Names the parser's complaint without its message, which may quote the record. */
+    static String describe(Throwable error) {
+        return root(error).getClass().getSimpleName()
+                + causes(error)
+                        .filter(cause -> cause.getClass().getName().startsWith("tools.jackson."))
+                        .findFirst()
+                        .map(cause -> ": " + JsonReader.explain(cause))
+                        .orElse("");
+    }
+
+    private static Throwable root(Throwable error) {
         return causes(error).reduce(error, (outer, inner) -> inner);
     }
 

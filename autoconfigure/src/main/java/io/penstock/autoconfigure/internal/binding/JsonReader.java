@@ -86,8 +86,14 @@ record JsonReader(Part part, ObjectReader reader) implements BytesReader {
             }
             String type = reader.getValueType().getRawClass().getSimpleName();
             throw part.unbindable(
-                    length == 0 ? "is empty, so it is no " + type : "is no " + type + ": " + why(e) + where(e), e);
+                    length == 0 ? "is empty, so it is no " + type : "is no " + type + ": " + explain(e), e);
         }
+    }
+
+    /** Why and where, for one of Jackson's exceptions. */
+    static String explain(Throwable failure) {
+        JacksonException e = (JacksonException) failure;
+        return why(e) + where(e);
     }
 
     /** In our own words, because Jackson's quote the document. */
