@@ -120,9 +120,11 @@ public record DispatchSettings(
             return matching.pattern().matcher(topic).matches();
         }
         if (subscription instanceof Subscription.Manual manual) {
-            return manual.partitions().stream().anyMatch(partition -> partition.topic().equals(topic));
+            return manual.partitions().stream()
+                    .anyMatch(partition -> partition.topic().equals(topic));
         }
-        return subscription instanceof Subscription.Topics topics && topics.names().contains(topic);
+        return subscription instanceof Subscription.Topics topics
+                && topics.names().contains(topic);
     }
 
     public static void checkWorkers(int workers) {

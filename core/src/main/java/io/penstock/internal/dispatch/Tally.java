@@ -14,7 +14,7 @@ public enum Tally {
     SKIPPED,
     /** Offsets that the broker's retention removed unread. */
     EXPIRED,
-    /** Records still running when their partition went, because the wait ran out or the member was fenced. */
+    /** Records still running, or unacknowledged, when their partition went, because the wait ran out or the member was fenced. */
     ABANDONED,
     /** Records that reached the stall timeout. */
     STALLS

@@ -129,6 +129,7 @@ class AsyncListenerTest extends ListenerFixture {
         listener.stop().join();
 
         assertThat(committed(0)).isZero();
+        assertThat(listener.count(Tally.ABANDONED)).isEqualTo(2);
     }
 
     @BothModels

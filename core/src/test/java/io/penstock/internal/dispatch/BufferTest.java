@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.internal.subscription.Subscription;
+import io.penstock.listener.OnFailure;
 import io.penstock.listener.RecordInfo;
+import io.penstock.listener.UnbindableRecordException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -140,5 +142,69 @@ class BufferTest extends ListenerFixture {
             });
         }
         kafka.deleteTopic(topic);
+    }
+
+    @Test
+    void lettersThatCannotBeSentStayWithinTheBudget() {
+        createTopic(1);
+        send(0, 0, 5000);
+        RuntimeException bad = new UnbindableRecordException("bad", null);
+        ListenerRuntime listener = start(
+                settings(Mode.POOL_BY_KEY)
+                        .workers(2)
+                        .onFailure(OnFailure.DEAD_LETTER)
+                        .maxBufferedBytes(BUDGET)
+                        .properties(Map.of("max.block.ms", 1000)),
+                call -> {
+                    throw bad;
+                });
+
+        eventually().until(() -> listener.status().problems().stream().anyMatch(problem -> problem.contains("-dlt")));
+        assertThat(listener.status().bufferedBytes()).isLessThanOrEqualTo(BUDGET);
+        createDeadLetterTopic();
+
+        catchUp(listener);
+        assertThat(listener.count(Tally.DEAD_LETTERED)).isEqualTo(5000);
+    }
+
+    @Test
+    void aPartitionThatGaveItsBytesBackReadsOnForItsOtherKeys() {
+        createTopic(8);
+        sendZeros(1, 30, 10_000, 600_000, i -> "stuck");
+        ListenerRuntime listener = start(settings(Mode.POOL_BY_KEY).maxBufferedBytes(BUDGET), each(seen -> {
+            if (seen.key().equals("stuck")) {
+                throw new IOException();
+            }
+            gate.await();
+        }));
+        eventually().until(() -> listener.status().unfinishedRecords() == 30);
+        try (Producer<byte[], byte[]> producer =
+                kafka.newProducer(Map.of("compression.type", "zstd", "batch.size", 1 << 20, "linger.ms", 60_000))) {
+            IntStream.range(50, 400).forEach(i -> producer.send(record(i / 50, "slow", "x".repeat(10_000))));
+        }
+        // Whole batches of 50, and what is left of the stuck partition.
+        eventually().until(() -> listener.status().unfinishedRecords() % 50 == 1);
+
+        gate.countDown();
+        send(0, 30, 31, i -> "other");
+
+        awaitHandled(351);
+    }
+
+    @Test
+    void aStuckBatchLargerThanTheBudgetStarvesNobody() {
+        createTopic(2);
+        sendZeros(1, 90, 10_000, 1_000_000, i -> i % 10 == 9 ? "good" : "stuck");
+        LongAdder done = new LongAdder();
+        start(settings(Mode.POOL_BY_KEY).maxBufferedBytes(1 << 20), counting(done, record -> {
+            if (record.partition() == 0 && record.offset() == 0) {
+                gate.await();
+            }
+        }));
+        eventually().until(() -> done.sum() == 9);
+
+        send(1, 0, 1);
+
+        awaitCommitted(1, 1);
     }
 }

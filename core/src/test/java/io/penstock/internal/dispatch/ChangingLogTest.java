@@ -33,7 +33,8 @@ class ChangingLogTest extends ListenerFixture {
     }
 
     private DispatchSettings.Builder proxied(Mode mode) {
-        return settings(mode).properties(Map.of("bootstrap.servers", proxy.bootstrapServers(), "fetch.max.wait.ms", 20));
+        return settings(mode)
+                .properties(Map.of("bootstrap.servers", proxy.bootstrapServers(), "fetch.max.wait.ms", 20));
     }
 
     @Tag("long")
@@ -50,9 +51,16 @@ class ChangingLogTest extends ListenerFixture {
             handled.clear();
 
             // A restart begins a new leader epoch, and the proxy makes the old one end early.
-            front.on(ApiKeys.OFFSET_FOR_LEADER_EPOCH).times(1).rewrite(
-                    OffsetForLeaderEpochResponseData.class,
-                    response -> response.topics().forEach(answer -> answer.partitions().get(0).setErrorCode((short) 0).setLeaderEpoch(0).setEndOffset(6)));
+            front.on(ApiKeys.OFFSET_FOR_LEADER_EPOCH)
+                    .times(1)
+                    .rewrite(
+                            OffsetForLeaderEpochResponseData.class,
+                            response -> response.topics()
+                                    .forEach(answer -> answer.partitions()
+                                            .get(0)
+                                            .setErrorCode((short) 0)
+                                            .setLeaderEpoch(0)
+                                            .setEndOffset(6)));
             own.broker(1).restart();
             awaitHandled(4);
             gate.countDown();
@@ -74,9 +82,14 @@ class ChangingLogTest extends ListenerFixture {
         ListenerRuntime listener = start(proxied(mode), recording());
         catchUp(listener);
 
-        proxy.on(ApiKeys.FETCH).times(1).rewrite(FetchResponseData.class, response -> response.setResponses(List.of(
-                new FetchResponseData.FetchableTopicResponse().setTopicId(topicId()).setPartitions(List.of(
-                        new FetchResponseData.PartitionData().setErrorCode(Errors.OFFSET_OUT_OF_RANGE.code()))))));
+        proxy.on(ApiKeys.FETCH)
+                .times(1)
+                .rewrite(
+                        FetchResponseData.class,
+                        response -> response.setResponses(List.of(new FetchResponseData.FetchableTopicResponse()
+                                .setTopicId(topicId())
+                                .setPartitions(List.of(new FetchResponseData.PartitionData()
+                                        .setErrorCode(Errors.OFFSET_OUT_OF_RANGE.code()))))));
 
         awaitHandled(10);
         assertThat(handledOffsets().subList(5, 10)).isEqualTo(range(0, 5));
@@ -97,7 +110,9 @@ class ChangingLogTest extends ListenerFixture {
     void aTopicThatIsCreatedAgainInheritsNothing(Mode mode) {
         createTopic(1);
         send(0, 0, 10);
-        ListenerRuntime listener = start(settings(mode).properties(Map.of("metadata.max.age.ms", 100)), failing(seen -> seen.value().equals("7")));
+        ListenerRuntime listener = start(
+                settings(mode).properties(Map.of("metadata.max.age.ms", 100)),
+                failing(seen -> seen.value().equals("7")));
         awaitAttempts(listener, 7, 1);
 
         kafka.deleteTopic(topic);
@@ -107,12 +122,16 @@ class ChangingLogTest extends ListenerFixture {
         }
 
         awaitCommitted(0, 12);
-        assertThat(handled).filteredOn(seen -> seen.value().equals("new")).extracting(Seen::offset).isEqualTo(range(0, 12));
+        assertThat(handled)
+                .filteredOn(seen -> seen.value().equals("new"))
+                .extracting(Seen::offset)
+                .isEqualTo(range(0, 12));
     }
 
     @Test
     void theCommitPassesOffsetsThatCompactionHasRemoved() {
-        topic = kafka.createTopic(1, Map.of("cleanup.policy", "compact", "segment.ms", "100", "min.cleanable.dirty.ratio", "0.01"));
+        topic = kafka.createTopic(
+                1, Map.of("cleanup.policy", "compact", "segment.ms", "100", "min.cleanable.dirty.ratio", "0.01"));
         send(0, 0, 100, i -> i % 10 == 0 ? "kept" + i : "overwritten");
         AtomicInteger round = new AtomicInteger();
 
@@ -120,7 +139,10 @@ class ChangingLogTest extends ListenerFixture {
             kafka.send(topic, "overwritten", "rolls the segment");
             handled.clear();
             ListenerRuntime listener = start(
-                    Mode.POOL_BY_KEY.settings(kafka.bootstrapServers(), group + round.incrementAndGet(), Subscription.manual(List.of(partition(0)))),
+                    Mode.POOL_BY_KEY.settings(
+                            kafka.bootstrapServers(),
+                            group + round.incrementAndGet(),
+                            Subscription.manual(List.of(partition(0)))),
                     recording());
             catchUp(listener);
             listener.stop().join();

@@ -78,13 +78,16 @@ class DeadLetterTest extends ListenerFixture {
         createTopic(1);
         createDeadLetterTopic();
         send(0, 0, 1);
-        DispatchSettings.Builder settings = Mode.OWN_THREAD.settings(kafka.bootstrapServers(), group, Subscription.matching(Pattern.compile(topic + ".*")))
+        DispatchSettings.Builder settings = Mode.OWN_THREAD
+                .settings(kafka.bootstrapServers(), group, Subscription.matching(Pattern.compile(topic + ".*")))
                 .onFailure(OnFailure.DEAD_LETTER);
 
         ListenerRuntime listener = start(settings, failing(seen -> true));
         catchUp(listener);
 
-        assertThat(listener.status().partitions()).extracting(ListenerStatus.Partition::partition).containsExactly(partition(0));
+        assertThat(listener.status().partitions())
+                .extracting(ListenerStatus.Partition::partition)
+                .containsExactly(partition(0));
         assertThat(deadLetters()).hasSize(1);
         assertThatThrownBy(settings.deadLetterTopic(topic + "-bad")::build).hasMessageContaining("dead-letter.topic");
     }
@@ -136,7 +139,9 @@ class DeadLetterTest extends ListenerFixture {
         eventually()
                 .until(() ->
                         listener.status().problems().stream().anyMatch(problem -> problem.contains(topic + "-dlt")));
-        assertThat(committed(0)).isEqualTo(1);
+        awaitCommitted(0, 1);
+        assertThat(listener.status().partitions().get(0).oldest().lastError().message())
+                .isEqualTo("refused 1");
         createDeadLetterTopic();
         catchUp(listener);
 

@@ -243,7 +243,7 @@ class DeliveryTest extends ListenerFixture {
 
             awaitHandled(14);
             assertThat(listener.count(Tally.EXPIRED)).isEqualTo(15);
-            assertThat(committed(0)).isEqualTo(3);
+            awaitCommitted(0, 3);
             gate.countDown();
             awaitCommitted(0, 30);
             assertOnceAndInKeyOrder(15);

@@ -10,9 +10,11 @@ import io.penstock.testkit.KafkaProxy;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
@@ -254,5 +256,31 @@ class FailureTest extends ListenerFixture {
         }
 
         assertThat(handled).extracting(Seen::value).containsExactly("intact");
+    }
+
+    @Test
+    void anOpenBreakerLetsOnlyAFewNewRecordsStartAndOneGoodRecordClosesIt() {
+        createTopic(1);
+        send(0, 0, 5000);
+        Set<Long> tried = ConcurrentHashMap.newKeySet();
+        ListenerRuntime listener = start(
+                settings(Mode.POOL_BY_KEY)
+                        .workers(2)
+                        .onFailure(OnFailure.SKIP)
+                        .retry(new DispatchSettings.Retry(1, Duration.ofHours(1), 1, Duration.ofHours(1), List.of())),
+                each(seen -> {
+                    tried.add(seen.offset());
+                    if (gate.getCount() > 0) {
+                        Thread.sleep(1);
+                        throw new IOException();
+                    }
+                }));
+
+        eventually().until(() -> tried.size() >= 30);
+        assertThat(tried).hasSizeLessThan(100);
+        gate.countDown();
+
+        eventually().until(() -> tried.size() == 5000);
+        assertThat(listener.status().breakerOpen()).isFalse();
     }
 }

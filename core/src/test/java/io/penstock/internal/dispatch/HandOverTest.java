@@ -16,12 +16,14 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.RangeAssignor;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.protocol.ApiKeys;
@@ -351,5 +353,44 @@ class HandOverTest extends ListenerFixture {
         assertThat(heard)
                 .containsExactlyInAnyOrder(
                         Map.entry(partition(0), 0L), Map.entry(partition(1), 0L), Set.of(partition(0), partition(1)));
+    }
+
+    @BothModels
+    void aStopCommitsNothingOfAnInterruptedBatch(Mode mode) {
+        createTopic(8);
+        IntStream.range(0, 8).forEach(partition -> send(partition, 0, 5));
+        AtomicInteger size = new AtomicInteger();
+        ListenerRuntime listener = start(
+                settings(mode).batchMaxSize(40).batchMaxWait(PATIENCE).shutdownWait(Duration.ofMillis(100)),
+                swallowingAnInterrupt(size));
+        eventually().until(() -> size.get() == 40);
+
+        listener.stop().join();
+
+        assertThat(kafka.committed(group).values())
+                .extracting(OffsetAndMetadata::offset)
+                .containsOnly(0L);
+    }
+
+    @Test
+    void aBlockedRebalanceListenerIsAStall() {
+        createTopic(1);
+        Semaphore permit = new Semaphore(0);
+        ListenerRuntime listener = start(
+                settings(Mode.OWN_THREAD).stallTimeout(Duration.ofMillis(100)), recording(), new RebalanceListener() {
+                    @Override
+                    public void onAssigned(String listenerId, Map<TopicPartition, Long> positions, Seeks seeks) {
+                        permit.acquireUninterruptibly();
+                    }
+                });
+
+        assertThat(awaitStatus(listener, ListenerStatus.Partition::stalled)
+                        .oldest()
+                        .lastError()
+                        .message())
+                .contains("rebalance listener");
+        permit.release();
+
+        eventually().until(() -> !listener.status().stalled());
     }
 }

@@ -16,6 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -131,6 +132,19 @@ abstract class ListenerFixture {
                 return true;
             }
         };
+    }
+
+    /** The first batch blocks, and returns as if all were well when it is interrupted. */
+    RecordHandler swallowingAnInterrupt(AtomicInteger firstSize) {
+        return batches(batch -> {
+            try {
+                if (firstSize.compareAndSet(0, batch.size())) {
+                    gate.await();
+                }
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            }
+        });
     }
 
     ListenerRuntime create(

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Collectors;
@@ -248,5 +249,20 @@ class OperationsTest extends ListenerFixture {
         } finally {
             listener.stop().join();
         }
+    }
+
+    @BothModels
+    void skippingOneRecordDoesNotFinishTheRestOfItsBatch(Mode mode) {
+        createTopic(1);
+        send(0, 0, 10);
+        AtomicInteger size = new AtomicInteger();
+        ListenerRuntime listener =
+                start(settings(mode).batchMaxSize(10).batchMaxWait(PATIENCE), swallowingAnInterrupt(size));
+        eventually().until(() -> size.get() == 10);
+
+        listener.skip(partition(0), 0).join();
+        catchUp(listener);
+
+        assertThat(handledOffsets().subList(10, handled.size())).isEqualTo(range(1, 10));
     }
 }

@@ -39,6 +39,9 @@ final class DeadLetterProducer {
                 ProducerConfig.CLIENT_ID_CONFIG,
                 config.getOrDefault(ProducerConfig.CLIENT_ID_CONFIG, "penstock") + "-" + settings.id() + "-dlt");
         config.putIfAbsent(ProducerConfig.MAX_BLOCK_MS_CONFIG, 3000);
+        // The producer logs each failed try.
+        config.putIfAbsent(ProducerConfig.RECONNECT_BACKOFF_MAX_MS_CONFIG, 10_000);
+        config.putIfAbsent(ProducerConfig.RETRY_BACKOFF_MAX_MS_CONFIG, 5_000);
         config.putIfAbsent(ProducerConfig.COMPRESSION_TYPE_CONFIG, "zstd");
         config.putIfAbsent(ProducerConfig.BUFFER_MEMORY_CONFIG, (long) MAX_LETTER_BYTES);
         config.put(ProducerConfig.MAX_REQUEST_SIZE_CONFIG, MAX_LETTER_BYTES);

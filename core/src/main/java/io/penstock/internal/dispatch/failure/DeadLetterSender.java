@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Sends dead letters from a thread of its own, which owns the producer. Neither exists before the first letter. */
+/** Sends dead letters from a thread of its own, which owns the producer. Neither exists while there are no letters. */
 public final class DeadLetterSender {
 
     private static final Logger LOG = LoggerFactory.getLogger(DeadLetterSender.class);
@@ -28,13 +29,18 @@ public final class DeadLetterSender {
     /** After a send has blocked in vain, the letters queued for that topic fail at once for this long. */
     private static final long REST_NANOS = TimeUnit.SECONDS.toNanos(1);
 
+    /** An unused producer would keep reconnecting, and logging, all through a broker outage. */
+    private static final long IDLE_SECONDS = 10;
+
     private final DispatchSettings settings;
     private final DeadLetterFormat format;
     private final @Nullable CallObserver observer;
     private final ExecutorService thread;
     private final LogBudget lines = new LogBudget(3);
     private final Map<String, Refusal> refusals = new HashMap<>();
-    private volatile @Nullable Producer<byte[], byte[]> producer;
+    private final AtomicInteger unanswered = new AtomicInteger();
+    private @Nullable Producer<byte[], byte[]> producer;
+    private boolean usedLately;
 
     private record Refusal(RuntimeException cause, long at) {}
 
@@ -45,7 +51,9 @@ public final class DeadLetterSender {
 
         NotSentException(String topic, Throwable cause) {
             super(
-                    "The dead letter could not be sent to " + topic + ": " + ListenerStatus.ErrorSummary.of(cause),
+                    "The dead letter could not be sent to " + topic
+                            + " and is tried again. Check that the topic exists and accepts it, or set dead-letter.topic. "
+                            + ListenerStatus.ErrorSummary.of(cause),
                     cause);
         }
     }
@@ -64,18 +72,24 @@ public final class DeadLetterSender {
     /**
      * Makes one try.
      *
-     * @param record a block of the one record, which nobody changes any more
+     * @param block holds the record at {@code index}, and must not change until {@code done} is called
      * @param done gets null once the broker has the letter; never called on the caller's thread
      */
-    public void send(RecordBlock record, RecordInfo info, Diagnosis diagnosis, Consumer<@Nullable Throwable> done) {
+    public void send(
+            RecordBlock block, int index, RecordInfo info, Diagnosis diagnosis, Consumer<@Nullable Throwable> done) {
         thread.execute(() -> {
             String topic = format.topicFor(info.topic());
             CompletableFuture<Void> stored = new CompletableFuture<>();
+            unanswered.incrementAndGet();
+            stored.whenComplete((ignored, error) -> unanswered.decrementAndGet());
             CallObserver.Span span = null;
             try {
-                Headers headers = format.headers(record.headers(0), info, diagnosis);
+                Headers headers = format.headers(block.headers(index), info, diagnosis);
                 span = observer == null ? null : observer.deadLetter(info, topic, headers);
-                produce(topic, record, headers, stored);
+                Integer partition = info.partition() < partitionCount(topic) ? info.partition() : null;
+                produce(
+                        new ProducerRecord<>(topic, partition, null, block.key(index), block.value(index), headers),
+                        stored);
             } catch (RuntimeException | Error e) {
                 stored.completeExceptionally(e);
             }
@@ -91,19 +105,14 @@ public final class DeadLetterSender {
         stored.whenComplete((ignored, error) -> span.end(error));
     }
 
-    private void produce(String topic, RecordBlock record, Headers headers, CompletableFuture<Void> stored) {
-        int partition = record.partition().partition();
-        Integer target = partition < partitionCount(topic) ? partition : null;
-        producer()
-                .send(
-                        new ProducerRecord<>(topic, target, null, record.key(0), record.value(0), headers),
-                        (metadata, error) -> {
-                            if (error == null) {
-                                stored.complete(null);
-                            } else {
-                                stored.completeExceptionally(error);
-                            }
-                        });
+    private void produce(ProducerRecord<byte[], byte[]> letter, CompletableFuture<Void> stored) {
+        producer().send(letter, (metadata, error) -> {
+            if (error == null) {
+                stored.complete(null);
+            } else {
+                stored.completeExceptionally(error);
+            }
+        });
     }
 
     private int partitionCount(String topic) {
@@ -120,12 +129,31 @@ public final class DeadLetterSender {
     }
 
     private Producer<byte[], byte[]> producer() {
-        Producer<byte[], byte[]> current = producer;
-        if (current == null) {
-            current = DeadLetterProducer.create(settings);
-            producer = current;
+        usedLately = true;
+        if (producer == null) {
+            producer = DeadLetterProducer.create(settings);
+            closeProducerWhenIdle();
         }
-        return current;
+        return producer;
+    }
+
+    private void closeProducerWhenIdle() {
+        CompletableFuture.delayedExecutor(IDLE_SECONDS, TimeUnit.SECONDS, thread)
+                .execute(() -> {
+                    if (usedLately || unanswered.get() > 0) {
+                        usedLately = false;
+                        closeProducerWhenIdle();
+                    } else {
+                        closeProducer();
+                    }
+                });
+    }
+
+    private void closeProducer() {
+        if (producer != null) {
+            producer.close(Duration.ofMillis(100));
+            producer = null;
+        }
     }
 
     private NotSentException report(RecordInfo record, String topic, Throwable cause) {
@@ -138,14 +166,7 @@ public final class DeadLetterSender {
 
     /** Letters not yet acknowledged are given up; their records are uncommitted. */
     public CompletableFuture<Void> close() {
-        CompletableFuture<Void> closed = CompletableFuture.runAsync(
-                () -> {
-                    Producer<byte[], byte[]> current = producer;
-                    if (current != null) {
-                        current.close(Duration.ofMillis(100));
-                    }
-                },
-                thread);
+        CompletableFuture<Void> closed = CompletableFuture.runAsync(this::closeProducer, thread);
         thread.shutdown();
         return closed;
     }

@@ -88,6 +88,10 @@ public final class OffsetTracker {
         return open.size();
     }
 
+    public long openThrough(long offset) {
+        return open.below(offset + 1).count();
+    }
+
     public long decodedOffset() {
         return decoded.offset();
     }

@@ -34,6 +34,9 @@ abstract class Backlog {
         return false;
     }
 
+    /** Lets one fresh task start while the circuit breaker holds the others back. */
+    void allowProbe() {}
+
     final void add(Chunk chunk) {
         chunks.add(chunk);
         fresh += chunk.size;

@@ -2,6 +2,7 @@ package io.penstock.internal.dispatch.schedule;
 
 import java.util.ArrayDeque;
 import java.util.Collection;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One member's allowance of decoded bytes. Half of it goes to whoever asks first, and the other half in equal shares, so
@@ -10,20 +11,23 @@ import java.util.Collection;
 final class Budget {
 
     private static final int MAX_SPARES = 32;
-    private static final int SPARE_FRACTION = 8;
+    /** One such part is kept for spare chunks, and one for the histories of records that fail when all else is used. */
+    private static final int RESERVE_FRACTION = 16;
 
     private final long limit;
-    private final long spareLimit;
+    private final long reserve;
     private final Collection<Claim> claims;
     private final Doorbell poller;
     private final ArrayDeque<Chunk> spares = new ArrayDeque<>();
     private long spareBytes;
     private long used;
+    private long troubleBytes;
     private boolean awaited;
+    private @Nullable ClaimMemory largest;
 
     Budget(long bytes, Collection<Claim> claims, Doorbell poller) {
-        spareLimit = bytes / SPARE_FRACTION;
-        limit = bytes - spareLimit;
+        reserve = bytes / RESERVE_FRACTION;
+        limit = bytes - 2 * reserve;
         this.claims = claims;
         this.poller = poller;
     }
@@ -33,7 +37,30 @@ final class Budget {
     }
 
     boolean isExhausted() {
-        return used >= limit;
+        return counted() >= limit;
+    }
+
+    boolean isRelaxed() {
+        return counted() < limit / 2;
+    }
+
+    boolean isFullOfTrouble() {
+        return troubleBytes >= reserve && used >= limit;
+    }
+
+    /** One claim's oversized batch is not held against the others, since it may be stuck. */
+    private long counted() {
+        return largest == null ? used : used - Math.max(0, largest.bytes() - limit / 2);
+    }
+
+    void grown(ClaimMemory memory) {
+        if (largest == null || memory.bytes() > largest.bytes()) {
+            largest = memory;
+        }
+    }
+
+    void countTrouble(long bytes) {
+        troubleBytes += bytes;
     }
 
     long share() {
@@ -42,7 +69,7 @@ final class Budget {
 
     /** Whether a claim that holds so much may decode another batch, whose size nobody knows yet. */
     boolean hasRoom(long held) {
-        return used < limit / 2 || (used < limit && held <= share());
+        return isRelaxed() || (!isExhausted() && held <= share());
     }
 
     /** Wakes the poller when bytes are next given back. */
@@ -69,7 +96,7 @@ final class Budget {
 
     void recycle(Chunk chunk) {
         chunk.bytes = chunk.weigh();
-        if (!chunk.single && spares.size() < MAX_SPARES && spareBytes + chunk.bytes <= spareLimit) {
+        if (!chunk.single && spares.size() < MAX_SPARES && spareBytes + chunk.bytes <= reserve) {
             spareBytes += chunk.bytes;
             spares.push(chunk);
         }

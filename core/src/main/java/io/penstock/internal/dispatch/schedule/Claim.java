@@ -43,12 +43,17 @@ public final class Claim {
     /** Whether a record has been finished since the watch last looked. */
     boolean moving;
 
-    /** Whether it has given back its queued records, and is to read no more until it moves. */
+    /** Whether it has given back its queued records, and is to read no more for now. */
     boolean shed;
+
+    long shedAt;
+    final long createdAt = System.nanoTime();
 
     /** The latest task whose dead letter was refused. */
     @Nullable
     Task unsentLetter;
+
+    String letterProblem = "";
 
     private final TopicPartition partition;
     private final CompletableFuture<Void> idle = new CompletableFuture<>();
@@ -67,7 +72,7 @@ public final class Claim {
         memory = new ClaimMemory(this, intake.budget);
         ListenerContext context = scheduler.context;
         backlog = context.pooled && context.settings.ordering() != Ordering.PARTITION
-                ? new KeyOrder(tracker, context)
+                ? new KeyOrder(tracker, memory, context)
                 : new PartitionOrder();
         paused = context.controls.isPaused(partition);
     }
@@ -192,6 +197,11 @@ public final class Claim {
         }
     }
 
+    /** How many delivered records lack their acknowledgment in thread-per-consumer. */
+    public long unacknowledged() {
+        return scheduler.read(() -> closed ? 0 : tracker.openThrough(acknowledgments.deliveredThrough()));
+    }
+
     /** Whether one of its calls still occupies a thread. */
     public boolean isRunning() {
         return scheduler.read(() -> scheduler.runs.stream()
@@ -205,6 +215,10 @@ public final class Claim {
 
     public ClaimReport report(String clientId) {
         return scheduler.read(() -> ClaimReport.of(this, clientId));
+    }
+
+    boolean awaitsOpening() {
+        return !opened && !retired;
     }
 
     boolean mayRun() {

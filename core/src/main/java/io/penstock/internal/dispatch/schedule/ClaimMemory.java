@@ -18,6 +18,7 @@ final class ClaimMemory {
     private final Set<Chunk> chunks = new LinkedHashSet<>();
     private final Set<Task> troubled = new LinkedHashSet<>();
     private long bytes;
+    private long troubleBytes;
 
     ClaimMemory(Claim claim, Budget budget) {
         this.claim = claim;
@@ -32,6 +33,11 @@ final class ClaimMemory {
         return budget.hasRoom(bytes);
     }
 
+    /** Whether starting more records could only add to histories that the budget has no room for. */
+    boolean isFullOfTrouble() {
+        return !troubled.isEmpty() && budget.isFullOfTrouble();
+    }
+
     Set<Task> troubled() {
         return troubled;
     }
@@ -40,6 +46,7 @@ final class ClaimMemory {
         chunk.bytes = chunk.weigh();
         chunks.add(chunk);
         charge(chunk.bytes);
+        budget.grown(this);
     }
 
     /** Drops one reference. */
@@ -55,19 +62,27 @@ final class ClaimMemory {
         if (task.trouble == null) {
             task.trouble = new Trouble(attemptAt);
             troubled.add(task);
-            charge(TROUBLE_BYTES);
+            chargeTrouble(TROUBLE_BYTES);
         }
         return task.trouble;
     }
 
     void diagnose(Trouble trouble, Diagnosis diagnosis) {
         trouble.diagnosis = diagnosis;
-        charge(diagnosis.bytes());
+        chargeTrouble(diagnosis.bytes());
     }
 
     void untroubled(Task task, Trouble trouble) {
         troubled.remove(task);
-        charge(-TROUBLE_BYTES - (trouble.diagnosis == null ? 0 : trouble.diagnosis.bytes()));
+        chargeTrouble(-TROUBLE_BYTES - (trouble.diagnosis == null ? 0 : trouble.diagnosis.bytes()));
+    }
+
+    private void chargeTrouble(long more) {
+        if (!claim.closed) {
+            troubleBytes += more;
+            budget.countTrouble(more);
+            charge(more);
+        }
     }
 
     private void charge(long more) {
@@ -95,7 +110,7 @@ final class ClaimMemory {
                 .toList();
         for (Chunk chunk : sparse) {
             List<Task> tasks = chunk.unfinished();
-            if (tasks.stream().noneMatch(task -> task.state == Task.RUNNING)) {
+            if (tasks.stream().noneMatch(task -> task.state == Task.RUNNING || task.state == Task.SENDING)) {
                 tasks.forEach(this::moveOut);
             }
         }
@@ -140,6 +155,7 @@ final class ClaimMemory {
 
     /** Gives all back. The chunks are not used again, since an abandoned call may still read one. */
     void clear() {
+        chargeTrouble(-troubleBytes);
         charge(-bytes);
         chunks.clear();
         troubled.clear();

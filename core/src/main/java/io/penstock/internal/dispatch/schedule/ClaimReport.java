@@ -19,16 +19,15 @@ public record ClaimReport(ListenerStatus.Partition partition, int unfinished, Li
     static ClaimReport of(Claim claim, String clientId) {
         PartitionFeed feed = claim.feed();
         OffsetTracker tracker = claim.tracker;
-        long end = feed.endOffset();
+        long end = claim.source.endOffset();
         long lag = end < 0 ? -1 : Math.max(0, end - tracker.decodedOffset()) + tracker.openCount();
         List<String> problems = new ArrayList<>();
         if (claim.source.corruption() != null) {
             problems.add(
                     ListenerStatus.ErrorSummary.of(claim.source.corruption()).message());
         }
-        Task unsent = claim.unsentLetter;
-        if (unsent != null && unsent.trouble != null && unsent.trouble.lastError != null) {
-            problems.add(unsent.trouble.lastError.message());
+        if (claim.unsentLetter != null) {
+            problems.add(claim.letterProblem);
         }
         ListenerStatus.Partition partition = new ListenerStatus.Partition(
                 claim.partition(),
@@ -73,7 +72,7 @@ public record ClaimReport(ListenerStatus.Partition partition, int unfinished, Li
         }
         Task task = claim.tracker.openCount() == 0 ? null : claim.memory.find(claim.tracker.finishedOffset());
         if (task == null) {
-            return corrupt(claim, now);
+            return claim.awaitsOpening() ? claim.scheduler.watch.stalls().get(claim.partition()) : corrupt(claim, now);
         }
         long since = now;
         if (task.trouble != null) {
@@ -98,6 +97,13 @@ public record ClaimReport(ListenerStatus.Partition partition, int unfinished, Li
                 tried,
                 calling ? task.attempt() : task.attempt() - 1,
                 task.trouble == null ? null : task.trouble.lastError);
+    }
+
+    static ListenerStatus.Unfinished unopened(Claim claim, long now) {
+        Duration waited = Duration.ofNanos(now - claim.createdAt);
+        ListenerStatus.ErrorSummary cause = new ListenerStatus.ErrorSummary(
+                "Not started", "a rebalance listener, or a call from before a seek or a rebalance, has not returned");
+        return new ListenerStatus.Unfinished(claim.tracker.finishedOffset(), waited, waited, 0, cause);
     }
 
     /** Its timestamp has gone with its bytes. */

@@ -42,7 +42,8 @@ final class GiveUps {
         Claim claim = task.chunk.claim();
         task.moveTo(Task.SENDING);
         context.deadLetters.send(
-                task.chunk.single ? task.chunk.block : task.chunk.block.copyOf(task.index),
+                task.chunk.block,
+                task.index,
                 task.info(trouble.failures),
                 requireNonNull(trouble.diagnosis),
                 error -> context.control.execute(() -> scheduler.locked(() -> sent(task, trouble, claim, error))));
@@ -54,15 +55,12 @@ final class GiveUps {
         } else if (trouble.order != null && trouble.order.action() == OnFailure.SKIP) {
             skip(task);
         } else {
-            trouble.lastError = ListenerStatus.ErrorSummary.of(error);
+            claim.letterProblem = ListenerStatus.ErrorSummary.of(error).message();
             claim.unsentLetter = task;
             long delay = FIRST_RESEND_NANOS << Math.min(trouble.failedSends++, RESEND_DOUBLINGS);
             outcomes.backOff(task, trouble, delay, () -> send(task, trouble));
             if (trouble.order != null) {
-                trouble.order
-                        .done()
-                        .completeExceptionally(
-                                new IllegalStateException(error.getMessage() + ". It is tried again", error));
+                trouble.order.done().completeExceptionally(new IllegalStateException(error.getMessage(), error));
             }
         }
     }

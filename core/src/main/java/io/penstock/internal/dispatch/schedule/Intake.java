@@ -70,6 +70,7 @@ public final class Intake {
         return scheduler.read(() -> {
             Claim claim = new Claim(this, feed, marks);
             claims.add(claim);
+            scheduler.watch.start();
             return claim;
         });
     }

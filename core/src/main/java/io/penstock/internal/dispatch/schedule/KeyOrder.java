@@ -18,6 +18,9 @@ final class KeyOrder extends Backlog {
     /** So many records may always be under way, however little metadata the broker accepts. */
     private static final int LEAST_WINDOW = 64;
 
+    /** So many failing records are enough to notice the end of an outage. */
+    private static final int WAITING_IN_OUTAGE = 16;
+
     /** One key's records. */
     static final class Lane {
 
@@ -48,13 +51,18 @@ final class KeyOrder extends Backlog {
     private final ArrayDeque<Lane> ready = new ArrayDeque<>();
 
     private final OffsetTracker tracker;
+    private final ClaimMemory memory;
     private final ListenerContext context;
 
     /** How many fresh tasks of the head chunk are known to fit into a commit's metadata. */
     private int cleared;
 
-    KeyOrder(OffsetTracker tracker, ListenerContext context) {
+    /** Whether one fresh record may start although the circuit breaker is open. */
+    private boolean probe;
+
+    KeyOrder(OffsetTracker tracker, ClaimMemory memory, ListenerContext context) {
         this.tracker = tracker;
+        this.memory = memory;
         this.context = context;
     }
 
@@ -70,7 +78,12 @@ final class KeyOrder extends Backlog {
 
     @Override
     boolean isTooFarAhead() {
-        return fresh() > 0 && !mayTakeFresh();
+        return fresh() > 0 && !hasClearance();
+    }
+
+    @Override
+    void allowProbe() {
+        probe = true;
     }
 
     @Override
@@ -84,7 +97,9 @@ final class KeyOrder extends Backlog {
             Chunk chunk = head();
             int from = cursor();
             int seen = 0;
-            while (seen < cleared && run.room() > 0) {
+            int most = isInOutage() ? 1 : cleared;
+            probe = false;
+            while (seen < most && run.room() > 0) {
                 route(chunk.task(from + seen++), run);
             }
             cleared -= seen;
@@ -124,6 +139,15 @@ final class KeyOrder extends Backlog {
     }
 
     private boolean mayTakeFresh() {
+        return hasClearance() && !memory.isFullOfTrouble() && (probe || !isInOutage());
+    }
+
+    /** More records would only fail too. A few must still be tried, in case it is the waiting ones that are bad. */
+    private boolean isInOutage() {
+        return context.isBreakerOpen() && memory.troubled().size() >= WAITING_IN_OUTAGE;
+    }
+
+    private boolean hasClearance() {
         if (cleared == 0 && fresh() > 0) {
             int count = Math.min(STEP, head().size - cursor());
             while (count > 0 && !fitsInCommit(count)) {

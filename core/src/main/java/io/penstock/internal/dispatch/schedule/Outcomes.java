@@ -58,7 +58,7 @@ final class Outcomes {
 
     /** To be followed by {@link #moved}. */
     void finish(Task task, Claim claim) {
-        // A call that was interrupted may have returned without doing its work.
+        // The last commit may be on its way already.
         if (!claim.closed) {
             claim.tracker.finish(task.offset);
         }

@@ -31,6 +31,9 @@ final class Run {
     /** Whether it has outlasted its expected time, and no longer counts as using a processor. */
     boolean slow;
 
+    /** Whether its current call has been interrupted, so that a normal return proves nothing. */
+    boolean interrupted;
+
     long startedAt;
 
     /** When the current call was first seen. */
@@ -67,6 +70,7 @@ final class Run {
         tasks = NONE;
         size = 0;
         settled = 0;
+        interrupted = false;
         closed = false;
         CLAIMS.set(this, 0);
     }

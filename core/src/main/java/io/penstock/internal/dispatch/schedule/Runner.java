@@ -83,6 +83,13 @@ final class Runner implements Call {
     void settle() {
         if (run.active) {
             scheduler.close(run);
+            if (run.interrupted) {
+                for (int i = run.size() - 1; i >= run.settled; i--) {
+                    scheduler.outcomes.putBack(run.task(i));
+                }
+                endRun();
+                return;
+            }
             Claim last = run.size() == 0 ? null : run.task(run.size() - 1).chunk.claim();
             scheduler.harvest(run, run.size());
             endRun();

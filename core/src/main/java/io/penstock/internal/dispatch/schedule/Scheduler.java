@@ -217,6 +217,7 @@ public final class Scheduler {
     void interrupt(Predicate<Task> which) {
         for (Run run : runs) {
             if (run.active && run.current().stream().anyMatch(which)) {
+                run.interrupted = true;
                 run.thread.interrupt();
             }
         }

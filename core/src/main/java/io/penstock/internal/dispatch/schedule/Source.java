@@ -24,6 +24,7 @@ final class Source {
     private @Nullable Position rewindTo;
     private @Nullable BadBatchException corruption;
     private long corruptSince;
+    private long earlierEnd = -1;
     private int refetches;
     private boolean backingOff;
 
@@ -34,6 +35,11 @@ final class Source {
 
     PartitionFeed feed() {
         return feed;
+    }
+
+    /** A feed that has not been fetched yet does not know the end. */
+    long endOffset() {
+        return feed.endOffset() < 0 ? earlierEnd : feed.endOffset();
     }
 
     boolean isReadable() {
@@ -73,6 +79,7 @@ final class Source {
         } else {
             return false;
         }
+        earlierEnd = endOffset();
         feed = next;
         claim.changed();
         claim.noteIfIdle();

@@ -59,6 +59,9 @@ final class Stalls {
         if (claim.paused) {
             return;
         }
+        if (claim.awaitsOpening() && now - claim.createdAt >= timeoutNanos) {
+            found.putIfAbsent(claim.partition(), ClaimReport.unopened(claim, now));
+        }
         if (claim.acknowledgments.areMissing() && now - claim.acknowledgments.missingSince() >= timeoutNanos) {
             found.put(claim.partition(), ClaimReport.unacknowledged(claim, now));
         }

@@ -4,6 +4,7 @@ import io.penstock.internal.dispatch.ListenerStatus;
 import io.penstock.internal.subscription.Position;
 import java.time.Duration;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.TopicPartition;
 
 /**
@@ -13,6 +14,9 @@ import org.apache.kafka.common.TopicPartition;
 final class Watch {
 
     private static final Duration TICK = Duration.ofMillis(100);
+
+    /** The least time before records that were given back are fetched again without any progress. */
+    private static final long SHED_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private final Scheduler scheduler;
     private final Alarm alarm;
@@ -48,7 +52,7 @@ final class Watch {
             unfinished |= intake.isStarved();
             for (Claim claim : intake.claims) {
                 // While records flow the next tick is set from here, which keeps that cost off a record's way.
-                unfinished |= claim.moving;
+                unfinished |= claim.moving || claim.awaitsOpening();
                 tidy(claim, now);
                 unfinished |= claim.source.corruption() != null
                         || (claim.tracker.openCount() > 0 && (!claim.paused || claim.busy > 0));
@@ -66,9 +70,18 @@ final class Watch {
         if (!claim.moving && claim.memory.bytes() > 0 && !intake.wantsMore(claim)) {
             claim.feed().setPaused(true);
             if (intake.isStarved() && claim.memory.bytes() > intake.budget.share() && isBlocked(claim)) {
-                shed(claim);
+                shed(claim, now);
             }
         }
+        // Other keys may lie behind the records that it gave back.
+        if (claim.shed
+                && claim.backlog instanceof KeyOrder
+                && now - claim.shedAt >= SHED_NANOS
+                && intake.budget.isRelaxed()) {
+            claim.shed = false;
+        }
+        claim.backlog.allowProbe();
+        scheduler.reconsider(claim);
         claim.moving = false;
         claim.memory.compact(now - TICK.toNanos());
     }
@@ -78,11 +91,12 @@ final class Watch {
                 || (!claim.backlog.hasWork() && !claim.memory.troubled().isEmpty());
     }
 
-    private static void shed(Claim claim) {
+    private static void shed(Claim claim, long now) {
         boolean settled = claim.source.isReadable() && claim.feed().isOpen() && !claim.intake.isDecoding(claim);
         Position position = settled && !claim.shed && !claim.retired ? claim.memory.shed() : null;
         if (position != null) {
             claim.shed = true;
+            claim.shedAt = now;
             claim.source.rewind(position);
         }
     }

@@ -77,7 +77,8 @@ final class Arrivals {
                 handOvers.discard(List.of(previous), member.handOverWait, true);
             }
             Claim cutShort = previous == null ? tenure.cutShort : previous;
-            boolean cut = start.origin() == PartitionFeed.Origin.TRUNCATION || start.origin() == PartitionFeed.Origin.RESET;
+            boolean cut =
+                    start.origin() == PartitionFeed.Origin.TRUNCATION || start.origin() == PartitionFeed.Origin.RESET;
             if (cut && cutShort != null) {
                 tenure.cutShort = cutShort;
                 feed.setPaused(true);
@@ -112,9 +113,12 @@ final class Arrivals {
             begin(tenure, feed, null);
             return;
         }
-        Position resume = new Position(progress.position().offset(), progress.position().epoch());
+        Position resume =
+                new Position(progress.position().offset(), progress.position().epoch());
         carried.put(resume, Optional.ofNullable(progress.marks()).map(marks -> marks.below(cut)));
-        member.engine().seek(tenure.partition, resume).whenCompleteAsync((done, error) -> carried.remove(resume), context.control());
+        member.engine()
+                .seek(tenure.partition, resume)
+                .whenCompleteAsync((done, error) -> carried.remove(resume), context.control());
     }
 
     private void begin(Tenure tenure, PartitionFeed feed, @Nullable Marks marks) {

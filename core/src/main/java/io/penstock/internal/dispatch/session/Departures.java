@@ -75,7 +75,18 @@ final class Departures {
     }
 
     private CompletableFuture<Void> commit(List<Tenure> tenures, List<Claim> claims, long deadline) {
-        claims.forEach(claim -> claim.close(false));
+        for (Claim claim : claims) {
+            long missing = claim.unacknowledged();
+            if (missing > 0) {
+                context.controls().add(Tally.ABANDONED, missing);
+                LOG.warn(
+                        "[{}] {} records of {} were not acknowledged, and will be delivered again",
+                        context.settings().id(),
+                        missing,
+                        claim.partition());
+            }
+            claim.close(false);
+        }
         Duration timeout = Duration.ofNanos(Math.max(LEAST_FOR_COMMIT.toNanos(), deadline - System.nanoTime()));
         CompletableFuture<Void> committed = member.commits.commitLast(tenures, timeout);
         // A stop cuts the longer time of a revocation short.

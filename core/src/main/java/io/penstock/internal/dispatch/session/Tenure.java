@@ -23,7 +23,8 @@ final class Tenure {
     volatile @Nullable Claim claim;
 
     /** The claim that a cut in the log has ended, until the next one begins. */
-    @Nullable Claim cutShort;
+    @Nullable
+    Claim cutShort;
 
     /** Whether the rebalance listeners have been told of it. */
     boolean told;

@@ -48,7 +48,7 @@ class FaultHistoryTest {
         List<String> faults = new ArrayList<>(List.of("kill", "freeze", "leave", "broker"));
         Random random = new Random(seed);
         Collections.shuffle(faults, random);
-        try (Trial trial = new Trial(kafka, directory, protocol, seed, LOAD)) {
+        try (Trial trial = new Trial(kafka, directory, protocol, seed, LOAD).withEveryShape()) {
             for (String fault : faults) {
                 while (trial.members().size() < 2) {
                     trial.join(mode);

@@ -29,8 +29,9 @@ class GracefulHistoryTest {
             Mode mode, String protocol, @TempDir Path directory) {
         long seed = Long.getLong("seed", 1);
         Random random = new Random(seed);
-        try (Trial trial =
-                new Trial(KafkaCluster.shared(), directory, protocol, seed, new Trial.Load(4, 5000, 100, 45_000))) {
+        try (Trial trial = new Trial(
+                        KafkaCluster.shared(), directory, protocol, seed, new Trial.Load(4, 5000, 100, 45_000))
+                .withEveryShape()) {
             List<ListenerRuntime> members = new ArrayList<>(List.of(trial.joinHere(mode)));
             for (int change = 0; change < 5; change++) {
                 trial.letPass(500 + random.nextInt(500));

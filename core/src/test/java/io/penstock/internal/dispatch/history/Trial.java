@@ -42,6 +42,7 @@ final class Trial implements AutoCloseable {
     private final Map<Integer, ChildJvm> processes = new LinkedHashMap<>();
     private final List<ListenerRuntime> listeners = new ArrayList<>();
     private String classPath = System.getProperty("java.class.path");
+    private List<Workload.Shape> shapes = List.of(Workload.Shape.SINGLE);
     private int memoryReports;
 
     record Verdict(Map<HistoryChecker.Violation, String> violations, long records, long repeats, int deadLetters) {}
@@ -85,13 +86,23 @@ final class Trial implements AutoCloseable {
         return directory.resolve("member-" + member);
     }
 
+    private Workload.Shape shape(int member) {
+        return shapes.get(member % shapes.size());
+    }
+
+    /** Members take batches, acknowledge and take single records in turn. */
+    Trial withEveryShape() {
+        shapes = List.of(Workload.Shape.BATCH, Workload.Shape.ACKNOWLEDGING, Workload.Shape.SINGLE);
+        return this;
+    }
+
     private Journal newJournal() {
         journals.add(new Journal(journalFile(journals.size())));
         return journals.get(journals.size() - 1);
     }
 
     ListenerRuntime joinHere(Mode mode) {
-        ListenerRuntime listener = workload.start(mode, newJournal());
+        ListenerRuntime listener = workload.start(mode, shape(journals.size()), newJournal());
         listeners.add(listener);
         listener.awaitAssigned(Duration.ofMinutes(1)).join();
         return listener;
@@ -103,7 +114,10 @@ final class Trial implements AutoCloseable {
         List<String> flags = new ArrayList<>(ChildJvm.QUICK_START);
         flags.add("-Xmx192m");
         ChildJvm process = ChildJvm.start(
-                classPath, flags, Workload.class.getName(), workload.arguments(mode, journalFile(member)));
+                classPath,
+                flags,
+                Workload.class.getName(),
+                workload.arguments(mode, shape(member), journalFile(member)));
         processes.put(member, process);
         process.awaitOutput("assigned\n");
         return member;

@@ -1,6 +1,5 @@
 package io.penstock.internal.dispatch.history;
 
-import io.penstock.internal.dispatch.Call;
 import io.penstock.internal.dispatch.DispatchEvent;
 import io.penstock.internal.dispatch.DispatchHooks;
 import io.penstock.internal.dispatch.DispatchSettings;
@@ -10,25 +9,16 @@ import io.penstock.internal.dispatch.ListenerStatus;
 import io.penstock.internal.dispatch.Mode;
 import io.penstock.internal.subscription.Subscription;
 import io.penstock.listener.OnFailure;
-import io.penstock.listener.RecordInfo;
-import io.penstock.listener.UnbindableRecordException;
-import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.SplittableRandom;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
- * A listener that is slow, fails once, or fails for good on records that the seed picks.
+ * What all members of a trial have in common.
  *
  * @param rarity one record in this many is slow, one fails once, and one in ten times as many becomes a dead letter
  * @param sessionTimeoutMs for the classic protocol; the broker sets the other's
@@ -36,8 +26,15 @@ import java.util.stream.Stream;
 record Workload(
         String servers, String topic, String group, String protocol, long seed, int rarity, int sessionTimeoutMs) {
 
-    List<String> arguments(Mode mode, Path journal) {
-        return Stream.of(servers, topic, group, protocol, seed, rarity, sessionTimeoutMs, mode, journal)
+    /** How a member's listener takes and finishes records. */
+    enum Shape {
+        SINGLE,
+        BATCH,
+        ACKNOWLEDGING
+    }
+
+    List<String> arguments(Mode mode, Shape shape, Path journal) {
+        return Stream.of(servers, topic, group, protocol, seed, rarity, sessionTimeoutMs, mode, journal, shape)
                 .map(String::valueOf)
                 .toList();
     }
@@ -52,7 +49,8 @@ record Workload(
                 Long.parseLong(args[4]),
                 Integer.parseInt(args[5]),
                 Integer.parseInt(args[6]));
-        ListenerRuntime listener = workload.start(Mode.valueOf(args[7]), new Journal(Path.of(args[8])));
+        ListenerRuntime listener =
+                workload.start(Mode.valueOf(args[7]), Shape.valueOf(args[9]), new Journal(Path.of(args[8])));
         Runtime.getRuntime().addShutdownHook(new Thread(() -> listener.stop().join()));
         listener.awaitAssigned(Duration.ofHours(1)).join();
         System.out.println("assigned");
@@ -67,7 +65,7 @@ record Workload(
         System.exit(1);
     }
 
-    ListenerRuntime start(Mode mode, Journal journal) {
+    ListenerRuntime start(Mode mode, Shape shape, Journal journal) {
         DispatchSettings settings = mode.settings(servers, group, Subscription.topics(List.of(topic)))
                 .properties(
                         protocol.equals("consumer")
@@ -81,36 +79,10 @@ record Workload(
             }
         };
         ListenerRuntime listener = ListenerRuntimes.create(
-                settings, call -> handle(call, journal), new DispatchHooks(null, List.of(), events, null, null));
+                settings,
+                new SeededListener(seed, rarity, shape, journal),
+                new DispatchHooks(null, List.of(), events, null, null));
         listener.start();
         return listener;
-    }
-
-    private CompletionStage<?> handle(Call call, Journal journal) throws IOException {
-        RecordInfo record = call.info(0);
-        int entry = journal.begin(
-                record.partition(),
-                record.offset(),
-                ByteBuffer.wrap(call.block(0).key(call.index(0))).getInt());
-        SplittableRandom fate = new SplittableRandom(seed + (record.offset() << 10) + record.partition());
-        if (fate.nextInt(rarity * 10) == 0) {
-            journal.end(entry, Attempt.Result.REJECTED);
-            throw new UnbindableRecordException("bad for good", null);
-        }
-        if (fate.nextInt(rarity) == 0 && record.attempt() == 1) {
-            journal.end(entry, Attempt.Result.FAILED);
-            throw new IOException("bad for now");
-        }
-        if (fate.nextInt(rarity) == 0) {
-            long millis = fate.nextInt(30);
-            if (fate.nextBoolean()) {
-                return CompletableFuture.runAsync(
-                        () -> journal.end(entry, Attempt.Result.SUCCEEDED),
-                        CompletableFuture.delayedExecutor(millis, TimeUnit.MILLISECONDS, Runnable::run));
-            }
-            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(millis));
-        }
-        journal.end(entry, Attempt.Result.SUCCEEDED);
-        return null;
     }
 }

@@ -1,0 +1,88 @@
+package io.penstock.internal.dispatch.history;
+
+import io.penstock.internal.dispatch.Call;
+import io.penstock.internal.dispatch.RecordHandler;
+import io.penstock.listener.RecordInfo;
+import io.penstock.listener.UnbindableRecordException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
+
+/** A listener that is slow, fails once, or fails for good on records that the seed picks. A batch fails as a whole. */
+record SeededListener(long seed, int rarity, Workload.Shape shape, Journal journal) implements RecordHandler {
+
+    private record Fate(Attempt.Result result, long millis, boolean later) {}
+
+    @Override
+    public boolean takesBatches() {
+        return shape == Workload.Shape.BATCH;
+    }
+
+    @Override
+    public boolean acknowledges() {
+        return shape == Workload.Shape.ACKNOWLEDGING;
+    }
+
+    @Override
+    public CompletionStage<?> handle(Call call) throws IOException {
+        List<Fate> fates = IntStream.range(0, call.size())
+                .mapToObj(i -> fate(call.info(i)))
+                .toList();
+        if (call.size() > 1 && fates.stream().anyMatch(fate -> fate.result() != Attempt.Result.SUCCEEDED)) {
+            throw new IOException("bad somewhere");
+        }
+        int last = call.size() - 1;
+        for (int i = 0; i < last; i++) {
+            journal.end(begin(call, i), Attempt.Result.SUCCEEDED);
+        }
+        return finish(call, begin(call, last), fates.get(last));
+    }
+
+    private CompletionStage<?> finish(Call call, int entry, Fate fate) throws IOException {
+        if (fate.result() != Attempt.Result.SUCCEEDED) {
+            journal.end(entry, fate.result());
+            if (fate.result() == Attempt.Result.REJECTED) {
+                throw new UnbindableRecordException("bad for good", null);
+            }
+            throw new IOException("bad for now");
+        }
+        Executor then = fate.later()
+                ? CompletableFuture.delayedExecutor(fate.millis(), TimeUnit.MILLISECONDS, Runnable::run)
+                : Runnable::run;
+        if (!fate.later()) {
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(fate.millis()));
+        }
+        if (acknowledges()) {
+            journal.end(entry, Attempt.Result.SUCCEEDED);
+            then.execute(call.acknowledgment()::acknowledge);
+            return null;
+        }
+        return CompletableFuture.runAsync(() -> journal.end(entry, Attempt.Result.SUCCEEDED), then);
+    }
+
+    private int begin(Call call, int i) {
+        return journal.begin(
+                call.partition(i).partition(),
+                call.info(i).offset(),
+                ByteBuffer.wrap(call.block(i).key(call.index(i))).getInt());
+    }
+
+    private Fate fate(RecordInfo record) {
+        SplittableRandom dice = new SplittableRandom(seed + (record.offset() << 10) + record.partition());
+        if (dice.nextInt(rarity * 10) == 0) {
+            return new Fate(Attempt.Result.REJECTED, 0, false);
+        }
+        if (dice.nextInt(rarity) == 0 && record.attempt() == 1) {
+            return new Fate(Attempt.Result.FAILED, 0, false);
+        }
+        boolean slow = dice.nextInt(rarity) == 0;
+        return new Fate(Attempt.Result.SUCCEEDED, slow ? dice.nextInt(30) : 0, slow && dice.nextBoolean());
+    }
+}
