@@ -6,6 +6,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import io.penstock.container.ListenerDefinition;
+import io.penstock.listener.FailurePolicy;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
 import java.time.LocalDate;
@@ -14,10 +15,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.assertj.core.util.Throwables;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.core.ParameterizedTypeReference;
 
+@ExtendWith(OutputCaptureExtension.class)
 class JsonTest {
 
     private static final String ORDER =
@@ -62,7 +70,7 @@ class JsonTest {
     }
 
     @Test
-    void whatCannotBindSaysWhereAndWhyWithoutQuotingIt() {
+    void whatCannotBindSaysWhereAndWhyWithoutQuotingIt(CapturedOutput log) {
         Map<String, String> cases = new LinkedHashMap<>();
         cases.put("", "is empty");
         cases.put(" \n", "only white space");
@@ -87,6 +95,56 @@ class JsonTest {
                 .zipSatisfy(
                         cases.values(),
                         (message, part) -> assertThat(message).contains(part).doesNotContain("s3cret"));
+        assertThat(app.bean(Failures.class).all)
+                .allSatisfy(failure ->
+                        assertThat(Throwables.getStackTrace(failure.error())).doesNotContain("s3cret"));
+        assertThat(log).contains("(message withheld)").doesNotContain("s3cret");
+    }
+
+    @Test
+    void onlyTheDeadLetterHasTheParsersOwnWords(CapturedOutput log) {
+        app.kafka.createTopic(new NewTopic(app.topic + "-dlt", 1, (short) 1));
+        app.with("penstock.listeners.json.on-failure", "dead-letter").send("s3cret");
+        assertThat(read(new ParameterizedTypeReference<Order>() {})).isEmpty();
+
+        List<ConsumerRecord<?, ?>> letters = new CopyOnWriteArrayList<>();
+        app.registry()
+                .create(ListenerDefinition.withId("letters")
+                        .topics(app.topic + "-dlt")
+                        .groupId(app.group + "-letters")
+                        .handler(ConsumerRecord.class, letters::add));
+        app.catchUp();
+
+        assertThat(letters.get(0)
+                        .headers()
+                        .lastHeader("kafka_dlt-exception-stacktrace")
+                        .value())
+                .asString()
+                .contains("is no Order", "Unrecognized token 's3cret'");
+        assertThat(log).contains("StreamReadException (message withheld)").doesNotContain("s3cret");
+    }
+
+    static class Unbuildable {
+        Unbuildable(int first, int second) {}
+
+        Unbuildable(long first, long second) {}
+    }
+
+    record Holder(Unbuildable inner) {}
+
+    @Test
+    void aClassThatJacksonCannotBuildIsNotTheRecordsFault() {
+        app.send("{\"inner\":\"s3cret\"}")
+                .start(Failures.class)
+                .registry()
+                .create(ListenerDefinition.withId("json").topics(app.topic).handler(Holder.class, holder -> {}));
+
+        List<FailurePolicy.Failure> failures = app.bean(Failures.class).all;
+        Running.eventually().until(() -> !failures.isEmpty());
+        assertThat(failures.get(0).permanent()).isFalse();
+        assertThat(Throwables.getStackTrace(failures.get(0).error()))
+                .contains("Unbuildable", "at $.inner")
+                .doesNotContain("s3cret");
     }
 
     enum Stage {

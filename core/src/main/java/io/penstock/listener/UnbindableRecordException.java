@@ -2,11 +2,18 @@ package io.penstock.listener;
 
 import org.jspecify.annotations.Nullable;
 
-/** A record's bytes can never become the listener's arguments, so another attempt is pointless. */
+/**
+ * A record's bytes can never become the listener's arguments, so another attempt is pointless.
+ *
+ * <p>Parsers quote what they refuse, and loggers and tracers print every cause. So {@link #getCause()} has only the
+ * classes and stack traces of the cause that was given; {@link #original()} is that exception itself.
+ */
 public class UnbindableRecordException extends RuntimeException {
 
     private static final long serialVersionUID = 1L;
+    private static final int MAX_CAUSES = 16;
 
+    private final @Nullable Throwable original;
     private final boolean key;
 
     public UnbindableRecordException(String message, @Nullable Throwable cause) {
@@ -14,12 +21,28 @@ public class UnbindableRecordException extends RuntimeException {
     }
 
     public UnbindableRecordException(String message, @Nullable Throwable cause, boolean key) {
-        super(message, cause);
+        super(message, withoutMessages(cause, MAX_CAUSES));
+        this.original = cause;
         this.key = key;
+    }
+
+    /** The parser's or validator's own exception, whose message may quote the record. */
+    public @Nullable Throwable original() {
+        return original;
     }
 
     /** Whether the fault lies in the record's key. */
     public boolean isKey() {
         return key;
+    }
+
+    private static @Nullable Throwable withoutMessages(@Nullable Throwable cause, int depth) {
+        if (cause == null || depth == 0) {
+            return null;
+        }
+        Throwable outline = new Exception(
+                cause.getClass().getName() + " (message withheld)", withoutMessages(cause.getCause(), depth - 1));
+        outline.setStackTrace(cause.getStackTrace());
+        return outline;
     }
 }

@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.penstock.internal.dispatch.Call;
 import io.penstock.internal.record.RecordBlock;
-import java.nio.ByteBuffer;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.utils.Bytes;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,19 +60,19 @@ interface Argument {
     /** The last header of a name, or else {@code fallback}. */
     record OneHeader(
             String name,
-            ByteBuffer encodedName,
+            Bytes encodedName,
             BytesReader reader,
             @Nullable String fallback) implements Argument {
 
         OneHeader(String name, BytesReader reader, @Nullable String fallback) {
-            this(name, ByteBuffer.wrap(name.getBytes(UTF_8)), reader, fallback);
+            this(name, Bytes.wrap(name.getBytes(UTF_8)), reader, fallback);
         }
 
         @Override
         public @Nullable Object get(Call call, int i, @Nullable ConsumerRecord<?, ?> seen) {
             byte[] bytes;
             if (seen == null) {
-                bytes = call.block(i).lastHeader(call.index(i), encodedName.array());
+                bytes = call.block(i).lastHeader(call.index(i), encodedName.get());
             } else {
                 Header header = seen.headers().lastHeader(name);
                 bytes = header == null ? null : header.value();

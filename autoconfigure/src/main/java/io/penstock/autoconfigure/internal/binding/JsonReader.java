@@ -81,8 +81,13 @@ record JsonReader(Part part, ObjectReader reader) implements BytesReader {
             return reader.readValue(data, start, length);
         } catch (JacksonException e) {
             // A fault of the class, or of something that a custom deserializer calls, is not this record's.
-            if (e instanceof InvalidDefinitionException || DecodingFaults.isOutage(e)) {
+            if (DecodingFaults.isOutage(e)) {
                 throw e;
+            }
+            if (e instanceof InvalidDefinitionException) {
+                // With no cause, and cut where it turns from the class to the document.
+                throw new IllegalStateException(
+                        e.getOriginalMessage().replaceFirst("(?s) value \\(.*", " value") + where(e));
             }
             String type = reader.getValueType().getRawClass().getSimpleName();
             throw part.unbindable(

@@ -19,10 +19,14 @@ public record Diagnosis(String type, String causeType, String message, String st
 
     public static Diagnosis of(Throwable error) {
         // spring-kafka's cause header names the first exception below its own wrapper, and so does this one.
-        Throwable cause =
-                error instanceof UnbindableRecordException && error.getCause() != null ? error.getCause() : error;
+        Throwable original = error instanceof UnbindableRecordException unbindable ? unbindable.original() : null;
+        Throwable cause = original != null ? original : error;
         StringWriter trace = new StringWriter();
-        error.printStackTrace(new PrintWriter(trace));
+        if (original != null) {
+            // The letter holds the record anyway, so here the parser may quote it.
+            trace.append(error + System.lineSeparator() + "Caused by: ");
+        }
+        cause.printStackTrace(new PrintWriter(trace));
         return new Diagnosis(
                 error.getClass().getName(),
                 cause.getClass().getName(),
