@@ -51,6 +51,7 @@ final class Latency {
                     .mapToLong(NANOS::get)
                     .sorted()
                     .toArray();
+            System.out.printf("median %,d ns, longest %,d ns%n", sorted[records / 2], sorted[records - 1]);
             samples.add(sorted[(int) Math.ceil(records * 0.99) - 1] / 1e6);
         }
         subject.stop();

@@ -6,8 +6,9 @@ import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import tools.jackson.databind.json.JsonMapper;
 
 /** The JVM of one side: reads a {@link Job} from the first file and writes a {@link Result} to the second. */
@@ -49,9 +50,13 @@ public final class SideMain {
         // Long enough to hold a heartbeat of every member.
         int windowMillis = 6 * job.passMillis();
         for (int pass = 0; pass < job.passes(); pass++) {
-            long before = otherThreadsCpuNanos();
+            Map<Long, Long> before = otherThreadsCpuNanos();
             Listeners.sleep(windowMillis);
-            samples.add((otherThreadsCpuNanos() - before) / 1e3 / windowMillis);
+            // Thread by thread, since one that has ended takes its total with it.
+            long nanos = otherThreadsCpuNanos().entrySet().stream()
+                    .mapToLong(thread -> thread.getValue() - before.getOrDefault(thread.getKey(), 0L))
+                    .sum();
+            samples.add(nanos / 1e3 / windowMillis);
         }
         return Result.of(samples);
     }
@@ -67,12 +72,15 @@ public final class SideMain {
     }
 
     /** The process's clock ticks too coarsely for this, and would count the compiler still working off start-up. */
-    private static long otherThreadsCpuNanos() {
+    private static Map<Long, Long> otherThreadsCpuNanos() {
         ThreadMXBean threads = ManagementFactory.getThreadMXBean();
-        long all = Arrays.stream(threads.getAllThreadIds())
-                .map(threads::getThreadCpuTime)
-                .filter(nanos -> nanos > 0)
-                .sum();
-        return all - threads.getCurrentThreadCpuTime();
+        Map<Long, Long> byThread = new HashMap<>();
+        for (long id : threads.getAllThreadIds()) {
+            long nanos = threads.getThreadCpuTime(id);
+            if (nanos > 0 && id != Thread.currentThread().getId()) {
+                byThread.put(id, nanos);
+            }
+        }
+        return byThread;
     }
 }
