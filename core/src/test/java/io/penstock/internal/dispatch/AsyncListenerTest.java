@@ -10,6 +10,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
 class AsyncListenerTest extends ListenerFixture {
@@ -146,5 +147,31 @@ class AsyncListenerTest extends ListenerFixture {
 
         assertThat(handledOffsets()).containsExactly(0L, 1L);
         assertThat(listener.status().busyWorkers()).isZero();
+    }
+
+    @BothModels
+    void theStageOfAnInterruptedBatchFinishesNothing(Mode mode) {
+        createTopic(1);
+        send(0, 0, 3);
+        AtomicInteger size = new AtomicInteger();
+        RecordHandler swallowing = swallowingAnInterrupt(size);
+        ListenerRuntime listener = start(settings(mode).batchMaxSize(3).batchMaxWait(PATIENCE), new RecordHandler() {
+            @Override
+            public CompletionStage<?> handle(Call call) throws Throwable {
+                swallowing.handle(call);
+                return CompletableFuture.completedStage(null);
+            }
+
+            @Override
+            public boolean takesBatches() {
+                return true;
+            }
+        });
+        eventually().until(() -> size.get() == 3);
+
+        listener.skip(partition(0), 0).join();
+        catchUp(listener);
+
+        assertThat(handledOffsets()).containsExactly(0L, 1L, 2L, 1L, 2L);
     }
 }

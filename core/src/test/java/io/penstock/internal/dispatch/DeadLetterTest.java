@@ -8,15 +8,19 @@ import io.penstock.listener.OnFailure;
 import io.penstock.listener.UnbindableRecordException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.junit.jupiter.api.Test;
@@ -186,5 +190,34 @@ class DeadLetterTest extends ListenerFixture {
 
         assertThat(handled).containsExactly(new Seen(topic, 0, 1, "1", "1", 1), new Seen(topic, 0, 4, "4", "4", 1));
         assertThat(kafka.endOffset(partition(0))).isEqualTo(6);
+    }
+
+    @Test
+    void aReplayShowsItsStallAndObeysAPause() {
+        createTopic(1);
+        createDeadLetterTopic();
+        send(0, 0, 2);
+        AtomicBoolean repaired = new AtomicBoolean();
+        ListenerRuntime listener = start(lettering(Mode.OWN_THREAD).stallTimeout(Duration.ofMillis(200)), each(seen -> {
+            if (!repaired.get()) {
+                throw new IOException();
+            }
+            gate.await();
+        }));
+        catchUp(listener);
+        repaired.set(true);
+
+        CompletableFuture<ListenerRuntime.Replayed> replay = listener.replayDeadLetters();
+        eventually()
+                .until(() -> listener.status().partitions().stream()
+                        .anyMatch(status ->
+                                status.stalled() && status.partition().topic().endsWith("-dlt")));
+        listener.pause();
+        gate.countDown();
+        eventually().until(() -> kafka.committed(group + ".test.replay", new TopicPartition(topic + "-dlt", 0)) == 1);
+        assertThat(handled).hasSize(1);
+        listener.resume();
+
+        assertThat(replay.join().succeeded()).isEqualTo(2);
     }
 }

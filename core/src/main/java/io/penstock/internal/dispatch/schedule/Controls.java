@@ -6,6 +6,7 @@ import java.util.Collection;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.function.BooleanSupplier;
 import org.apache.kafka.common.TopicPartition;
 
 /** What a user can change while a listener runs, and its counts. They outlive a stop. Safe on any thread. */
@@ -13,11 +14,18 @@ public final class Controls {
 
     private final Set<TopicPartition> pausedPartitions = ConcurrentHashMap.newKeySet();
     private final AtomicLongArray tallies = new AtomicLongArray(Tally.values().length);
+    private final BooleanSupplier pausedElsewhere;
     private volatile boolean paused;
     private volatile int workers;
     private volatile double rateLimit;
 
     public Controls(DispatchSettings settings) {
+        this(settings, () -> false);
+    }
+
+    /** For work that must also rest while something else is paused. */
+    public Controls(DispatchSettings settings, BooleanSupplier pausedElsewhere) {
+        this.pausedElsewhere = pausedElsewhere;
         workers = settings.workers();
         rateLimit = settings.rateLimit();
     }
@@ -27,7 +35,7 @@ public final class Controls {
     }
 
     public boolean isPaused(TopicPartition partition) {
-        return paused || pausedPartitions.contains(partition);
+        return paused || pausedElsewhere.getAsBoolean() || pausedPartitions.contains(partition);
     }
 
     public void pause() {

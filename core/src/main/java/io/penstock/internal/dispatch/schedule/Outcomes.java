@@ -182,6 +182,10 @@ final class Outcomes {
         tasks.forEach(task -> requireNonNull(task.trouble).suspension = null);
         if (failure != null) {
             failed(tasks, failure, System.nanoTime());
+        } else if (suspension.interrupted) {
+            for (int i = tasks.size() - 1; i >= 0; i--) {
+                putBack(tasks.get(i));
+            }
         } else if (!tasks.isEmpty()) {
             succeeded(tasks::get, 0, tasks.size());
         }

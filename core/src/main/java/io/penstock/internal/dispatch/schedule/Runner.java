@@ -184,6 +184,7 @@ final class Runner implements Call {
         long begin = endedAt - (endedAt - beganAt) / calls;
         Suspension suspension = scheduler.read(() -> {
             Suspension created = scheduler.outcomes.suspend(leaveRun(), stage != null, run.progressAt);
+            created.interrupted = run.interrupted;
             endRun();
             scheduler.pace.recordSuspension();
             return created;

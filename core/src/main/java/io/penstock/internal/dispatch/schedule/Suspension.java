@@ -10,6 +10,9 @@ final class Suspension {
     /** Whether it counts against {@code workers}: a stage does, a missing acknowledgment does not. */
     boolean takesWorker;
 
+    /** Whether the call was interrupted, so that its success proves nothing. */
+    boolean interrupted;
+
     Suspension(List<Task> tasks, boolean takesWorker) {
         this.tasks = tasks;
         this.takesWorker = takesWorker;

@@ -79,8 +79,11 @@ final class Arrivals {
             Claim cutShort = previous == null ? tenure.cutShort : previous;
             boolean cut =
                     start.origin() == PartitionFeed.Origin.TRUNCATION || start.origin() == PartitionFeed.Origin.RESET;
-            if (cut && cutShort != null) {
+            // The rewind of an earlier claim has overtaken a seek or a cut, so the position must be put back.
+            boolean overtaken = member.isRewind(start.position());
+            if ((cut || overtaken) && cutShort != null) {
                 tenure.cutShort = cutShort;
+                tenure.cutAt = cut ? start.position().offset() : tenure.cutAt;
                 feed.setPaused(true);
                 handOvers.vacated(tenure.partition).thenRun(() -> resumeAfterCut(tenure, cutShort.progress(), feed));
             } else {
@@ -108,13 +111,14 @@ final class Arrivals {
         if (tenure.leaving != null || !feed.isOpen()) {
             return;
         }
-        long cut = feed.start().position().offset();
-        if (progress.position().offset() >= cut) {
+        long cut = tenure.cutAt;
+        Position resume =
+                progress.position().offset() < cut ? progress.position() : new Position(cut, Position.NO_EPOCH);
+        if (resume.offset() == cut && feed.start().position().offset() == cut) {
             begin(tenure, feed, null);
             return;
         }
-        Position resume =
-                new Position(progress.position().offset(), progress.position().epoch());
+
         carried.put(resume, Optional.ofNullable(progress.marks()).map(marks -> marks.below(cut)));
         member.engine()
                 .seek(tenure.partition, resume)
@@ -125,6 +129,7 @@ final class Arrivals {
         Claim claim = member.intake.claim(feed, marks);
         tenure.claim = claim;
         tenure.cutShort = null;
+        tenure.cutAt = Long.MAX_VALUE;
         if (feed.start().origin() == PartitionFeed.Origin.COMMITTED) {
             claim.committed(feed.start().position().offset());
             tenure.confirmed = claim.progress().toCommit(feed.topicId(), context.maxMetadataChars());

@@ -16,8 +16,10 @@ import io.penstock.listener.OnFailure;
 import io.penstock.listener.SeekTarget;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -36,7 +38,7 @@ public final class ManagedListener implements ListenerRuntime {
 
     // Written under this object's monitor.
     private volatile @Nullable Session session;
-    private @Nullable Replay replay;
+    private volatile @Nullable Replay replay;
 
     public ManagedListener(DispatchSettings settings, RecordHandler handler, DispatchHooks hooks) {
         this.settings = settings;
@@ -131,10 +133,12 @@ public final class ManagedListener implements ListenerRuntime {
 
     private void change(Runnable change) {
         change.run();
-        Session current = session;
-        if (current != null) {
-            current.refresh();
-        }
+        Stream.of(session, replaying()).filter(Objects::nonNull).forEach(Session::refresh);
+    }
+
+    private @Nullable Session replaying() {
+        Replay current = replay;
+        return current == null ? null : current.session();
     }
 
     @Override
@@ -212,7 +216,7 @@ public final class ManagedListener implements ListenerRuntime {
         if (current == null || current.hasEnded()) {
             return SessionStatus.stopped(settings, controls, current == null ? null : current.deathCause());
         }
-        return SessionStatus.of(current);
+        return SessionStatus.of(current, replaying());
     }
 
     @Override

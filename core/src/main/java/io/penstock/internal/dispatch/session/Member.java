@@ -15,7 +15,10 @@ import io.penstock.internal.engine.EngineListener;
 import io.penstock.internal.engine.EngineLoop;
 import io.penstock.internal.engine.EngineStatus;
 import io.penstock.internal.subscription.PartitionFeed;
+import io.penstock.internal.subscription.Position;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -53,6 +56,8 @@ final class Member implements EngineListener {
     /** Assignments that the engine has made and the control thread has not seen. */
     private final AtomicInteger unseenAssignments = new AtomicInteger();
 
+    private final Set<Position> rewinds =
+            Collections.synchronizedSet(Collections.newSetFromMap(new IdentityHashMap<>()));
     private volatile @Nullable Engine engine;
     private boolean stopping;
 
@@ -64,12 +69,7 @@ final class Member implements EngineListener {
         // Half for fetched bytes, half for decoded ones.
         bytesPerStage = maxBytes / 2;
         commits = new Commits(context, this::engine, tenures.values());
-        intake = new Intake(
-                scheduler,
-                bytesPerStage,
-                commits::soon,
-                (partition, to) -> engine().seek(partition, to),
-                session::endOffset);
+        intake = new Intake(scheduler, bytesPerStage, commits::soon, this::rewind, session::endOffset);
         arrivals = new Arrivals(this, context, session.handOvers, session.callbacks);
         departures = new Departures(this, context, session.handOvers, session.callbacks);
     }
@@ -82,6 +82,17 @@ final class Member implements EngineListener {
     void prepare() {
         engine = EngineLoop.start(
                 new EngineConfig(plan.properties(), EngineConfig.Caller.DISPATCHING, bytesPerStage), this);
+    }
+
+    /** A seek that a claim makes for itself. Any thread may call it. */
+    private CompletableFuture<Void> rewind(TopicPartition partition, Position to) {
+        rewinds.add(to);
+        return engine().seek(partition, to).whenCompleteAsync((done, error) -> rewinds.remove(to), context.control());
+    }
+
+    /** Whether a feed that starts at this very object answers a rewind. */
+    boolean isRewind(Position start) {
+        return rewinds.contains(start);
     }
 
     /** For when another member could not be prepared. */

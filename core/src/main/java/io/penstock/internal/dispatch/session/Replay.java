@@ -37,7 +37,7 @@ final class Replay {
     private final RecordHandler handler;
     private final DispatchHooks hooks;
     private final CompletableFuture<ListenerRuntime.Replayed> result;
-    private @Nullable Session session;
+    private volatile @Nullable Session session;
     private boolean cancelled;
 
     Replay(Session live, RecordHandler handler, DispatchHooks hooks) {
@@ -56,6 +56,13 @@ final class Replay {
 
     CompletableFuture<ListenerRuntime.Replayed> result() {
         return result;
+    }
+
+    /** Null before it has begun and after it has ended. */
+    @Nullable
+    Session session() {
+        Session current = session;
+        return current == null || current.hasEnded() ? null : current;
     }
 
     synchronized CompletableFuture<Void> cancel() {
@@ -79,7 +86,7 @@ final class Replay {
             return CompletableFuture.completedFuture(new ListenerRuntime.Replayed(0, 0));
         }
         DispatchSettings own = replaySettings(ends.keySet());
-        Controls controls = new Controls(own);
+        Controls controls = new Controls(own, live.context.controls()::isPaused);
         DeadLetterFormat format = DeadLetterFormat.of(settings, true);
         Session started = new Session(
                 own,
@@ -91,6 +98,7 @@ final class Replay {
                 ends);
         started.start();
         session = started;
+        started.refresh();
         CompletableFuture<Void> finished = Waits.committed(started, ends, NO_TIMEOUT);
         return finished.handle((done, error) -> started.stop())
                 .thenCompose(stopped -> stopped)

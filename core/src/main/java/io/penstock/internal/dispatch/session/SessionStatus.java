@@ -40,6 +40,11 @@ final class SessionStatus {
     }
 
     static ListenerStatus of(Session session) {
+        return of(session, null);
+    }
+
+    /** Of a replay, only what is wrong with it shows. */
+    static ListenerStatus of(Session session, @Nullable Session replay) {
         ListenerContext context = session.context;
         Set<String> problems = new LinkedHashSet<>();
         List<ListenerStatus.Member> members = new ArrayList<>();
@@ -62,6 +67,13 @@ final class SessionStatus {
                     unfinished += report.unfinished();
                 }
             }
+        }
+        if (replay != null) {
+            ListenerStatus replayed = of(replay);
+            problems.addAll(replayed.problems());
+            replayed.partitions().stream()
+                    .filter(ListenerStatus.Partition::stalled)
+                    .forEach(stalled -> partitions.put(stalled.partition(), stalled));
         }
         session.schedulers.forEach(scheduler -> addStallsOfEarlierClaims(scheduler, partitions));
         return new ListenerStatus(

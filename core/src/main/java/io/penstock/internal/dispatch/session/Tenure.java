@@ -26,6 +26,9 @@ final class Tenure {
     @Nullable
     Claim cutShort;
 
+    /** Where the log of {@link #cutShort} was cut. */
+    long cutAt = Long.MAX_VALUE;
+
     /** Whether the rebalance listeners have been told of it. */
     boolean told;
 
