@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Scheduler {
 
+    private static final int YIELDS_BEFORE_QUEUEING = 8;
+
     final ListenerContext context;
     final Pace pace = new Pace();
     final Outcomes outcomes;
@@ -63,7 +65,17 @@ public final class Scheduler {
         }
     }
 
+    /**
+     * With many more workers than processors, the holder is usually waiting for a processor. Giving it one is far cheaper
+     * than queueing, where each waiter must be woken in turn and the queue never empties.
+     */
     void lock() {
+        for (int yields = 0; yields < YIELDS_BEFORE_QUEUEING; yields++) {
+            if (lock.tryLock()) {
+                return;
+            }
+            Thread.yield();
+        }
         lock.lock();
     }
 
