@@ -25,7 +25,7 @@ public final class BatchDecoder implements AutoCloseable {
     private static final short ABORT_MARKER = 0;
 
     private final BatchHeader header = new BatchHeader();
-    private final Decompressor decompressor = new Decompressor(MAX_INFLATED_BYTES);
+    private final Decompressor decompressor;
     private final boolean checkCrcs;
 
     public BatchDecoder() {
@@ -33,7 +33,12 @@ public final class BatchDecoder implements AutoCloseable {
     }
 
     public BatchDecoder(boolean checkCrcs) {
+        this(checkCrcs, MAX_INFLATED_BYTES);
+    }
+
+    public BatchDecoder(boolean checkCrcs, int maxInflatedBytes) {
         this.checkCrcs = checkCrcs;
+        this.decompressor = new Decompressor(maxInflatedBytes);
     }
 
     /**

@@ -31,6 +31,9 @@ public final class Claim {
     /** Its tasks that a hand-over waits for. */
     int busy;
 
+    /** Whether a thread is reading its feed, without the lock. */
+    boolean decoding;
+
     boolean inRotation;
     boolean paused;
 

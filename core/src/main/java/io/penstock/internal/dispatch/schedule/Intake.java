@@ -37,7 +37,8 @@ public final class Intake {
     private final Map<String, Long> consumedByTopic = new HashMap<>();
     private final boolean keyed;
     private int turn;
-    private @Nullable Claim decoding;
+    private boolean backlog;
+    private long lastChunkBytes;
     private boolean starved;
     private boolean resting;
     private volatile boolean closed;
@@ -110,8 +111,9 @@ public final class Intake {
         return seeks.apply(partition, position);
     }
 
-    boolean isDecoding(Claim claim) {
-        return decoding == claim;
+    /** Whether the last chunk was no larger than this, and left more bytes in its feed. */
+    boolean hasBacklog(long largestChunk) {
+        return backlog && lastChunkBytes <= largestChunk;
     }
 
     /** Whether a partition within its share was last refused because others hold the whole budget. */
@@ -156,41 +158,78 @@ public final class Intake {
 
     /** Decodes one chunk, without the lock. Returns false if no partition has both bytes and a use for them. */
     boolean step(BatchDecoder decoder) {
-        Claim claim;
-        PartitionFeed feed;
-        Chunk chunk;
-        scheduler.lock();
-        try {
-            claim = pick();
-            decoding = claim;
+        Loan loan = scheduler.<@Nullable Loan>read(() -> {
+            Claim claim = pick(readAhead());
             resting = claim == null;
-            if (claim == null) {
-                return false;
-            }
-            feed = claim.feed();
-            chunk = budget.emptyChunk();
-        } finally {
-            scheduler.unlock();
+            return lend(claim);
+        });
+        if (loan == null) {
+            return false;
         }
         try {
-            boolean read = decoder.read(feed, chunk.block);
-            chunk.prepare(claim, keyed);
-            scheduler.locked(() -> admit(claim, chunk, read));
+            decode(decoder, loan);
         } catch (BadBatchException e) {
             scheduler.locked(() -> {
-                decoding = null;
-                claim.source.readBadly(e);
+                loan.claim().decoding = false;
+                loan.claim().source.readBadly(e);
             });
         }
         return true;
     }
 
-    private @Nullable Claim pick() {
-        int wanted = readAhead();
+    /** As {@link #step}, for {@link DecodeAhead}: until so many bytes are held, and leaving bad batches to the poller. */
+    boolean stepAhead(BatchDecoder decoder, long bytes) {
+        Loan loan = scheduler.<@Nullable Loan>read(() -> {
+            if (closed || budget.used() >= bytes) {
+                return null;
+            }
+            Claim claim = pick(Integer.MAX_VALUE);
+            backlog = claim != null;
+            return lend(claim);
+        });
+        if (loan == null) {
+            return false;
+        }
+        try {
+            decode(decoder, loan);
+            return true;
+        } catch (BadBatchException e) {
+            scheduler.locked(() -> {
+                loan.claim().decoding = false;
+                backlog = false;
+            });
+            return false;
+        } finally {
+            // The poller may have passed over this partition, and gone to sleep.
+            bell.ring();
+        }
+    }
+
+    /** What one thread may work on without the lock. */
+    private record Loan(Claim claim, PartitionFeed feed, Chunk chunk) {}
+
+    private @Nullable Loan lend(@Nullable Claim claim) {
+        if (claim == null) {
+            return null;
+        }
+        claim.decoding = true;
+        return new Loan(claim, claim.feed(), budget.emptyChunk());
+    }
+
+    private void decode(BatchDecoder decoder, Loan loan) {
+        boolean read = decoder.read(loan.feed(), loan.chunk().block);
+        loan.chunk().prepare(loan.claim(), keyed);
+        scheduler.locked(() -> admit(loan.claim(), loan.chunk(), read));
+    }
+
+    private @Nullable Claim pick(int wanted) {
         starved = false;
         for (int left = claims.size(); left > 0; left--) {
             turn = turn + 1 >= claims.size() ? 0 : turn + 1;
             Claim claim = claims.get(turn);
+            if (claim.decoding) {
+                continue;
+            }
             PartitionFeed feed = claim.feed();
             claim.source.followJump();
             if ((feed.hasData() || feed.isPaused()) && needsRecords(claim, wanted)) {
@@ -212,7 +251,9 @@ public final class Intake {
     }
 
     private void admit(Claim claim, Chunk chunk, boolean read) {
-        decoding = null;
+        claim.decoding = false;
+        backlog = claim.feed().hasData();
+        lastChunkBytes = chunk.block.retainedBytes();
         if (!read || claim.retired) {
             budget.recycle(chunk);
             return;

@@ -27,7 +27,9 @@ public final class Poller implements Runnable {
             if (context.pooled) {
                 route(decoder);
             } else {
-                consume(decoder);
+                try (DecodeAhead ahead = new DecodeAhead(intake, checkCrcs)) {
+                    consume(decoder, ahead);
+                }
             }
         } catch (RuntimeException | Error e) {
             context.die(e);
@@ -42,14 +44,14 @@ public final class Poller implements Runnable {
         }
     }
 
-    private void consume(BatchDecoder decoder) {
+    private void consume(BatchDecoder decoder, DecodeAhead ahead) {
         Runner runner = new Runner(scheduler);
         scheduler.locked(() -> scheduler.runs.add(runner.run));
         while (!intake.isClosed()) {
             boolean decoded = intake.step(decoder);
             long turnEnds = System.nanoTime() + TURN_NANOS;
             boolean ran = false;
-            while (next(runner, decoded, turnEnds)) {
+            while (next(runner, ahead, decoded, turnEnds)) {
                 runner.execute();
                 ran = true;
             }
@@ -59,17 +61,22 @@ public final class Poller implements Runnable {
         }
     }
 
-    private boolean next(Runner runner, boolean moreToDecode, long turnEnds) {
+    private boolean next(Runner runner, DecodeAhead ahead, boolean moreToDecode, long turnEnds) {
+        boolean helpIsDue = false;
         scheduler.lock();
         try {
             boolean first = !runner.run.active;
             runner.settle();
+            helpIsDue = ahead.isDue();
             long now = runner.now();
             return (first || now - turnEnds < 0)
                     && !(moreToDecode && context.batches && isShortOfABatch())
                     && scheduler.fill(runner.run, now);
         } finally {
             scheduler.unlock();
+            if (helpIsDue) {
+                ahead.start();
+            }
         }
     }
 

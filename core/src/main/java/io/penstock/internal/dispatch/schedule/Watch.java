@@ -92,7 +92,7 @@ final class Watch {
     }
 
     private static void shed(Claim claim, long now) {
-        boolean settled = claim.source.isReadable() && claim.feed().isOpen() && !claim.intake.isDecoding(claim);
+        boolean settled = claim.source.isReadable() && claim.feed().isOpen() && !claim.decoding;
         Position position = settled && !claim.shed && !claim.retired ? claim.memory.shed() : null;
         if (position != null) {
             claim.shed = true;
