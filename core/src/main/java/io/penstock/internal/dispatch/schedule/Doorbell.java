@@ -6,6 +6,8 @@ import org.jspecify.annotations.Nullable;
 /** Wakes one thread. A bare park permit would not do: any lock that the thread takes meanwhile may use it up. */
 final class Doorbell {
 
+    private static final int YIELDS_BEFORE_SLEEP = 16;
+
     private volatile boolean rung;
     private volatile @Nullable Thread sleeper;
 
@@ -14,6 +16,14 @@ final class Doorbell {
             rung = true;
             LockSupport.unpark(sleeper);
         }
+    }
+
+    /** As {@link #sleep}, for a ring that is likely to come sooner than a thread could sleep and be woken. */
+    void doze() {
+        for (int yields = 0; yields < YIELDS_BEFORE_SLEEP && !rung; yields++) {
+            Thread.yield();
+        }
+        sleep();
     }
 
     /** Returns at once if the bell has rung since the last return. */

@@ -56,7 +56,7 @@ public final class Poller implements Runnable {
                 ran = true;
             }
             if (!decoded && !ran) {
-                intake.bell.sleep();
+                runner.rest(intake.bell);
             }
         }
     }

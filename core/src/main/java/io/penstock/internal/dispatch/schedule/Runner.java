@@ -79,6 +79,16 @@ final class Runner implements Call {
         justEnded = goOn;
     }
 
+    /** Waits for work. After a call that returned a stage, that stage often completes within microseconds. */
+    void rest(Doorbell bell) {
+        if (suspended) {
+            suspended = false;
+            bell.doze();
+        } else {
+            bell.sleep();
+        }
+    }
+
     /** Finishes a run that has ended with a success. Needs the lock. */
     void settle() {
         if (run.active) {

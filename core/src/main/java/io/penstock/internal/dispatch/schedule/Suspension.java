@@ -1,5 +1,6 @@
 package io.penstock.internal.dispatch.schedule;
 
+import java.util.ArrayList;
 import java.util.List;
 
 /** A call that has returned without being finished. Tasks whose trouble no longer points here have left it. */
@@ -19,8 +20,12 @@ final class Suspension {
     }
 
     List<Task> remaining() {
-        return tasks.stream()
-                .filter(task -> task.trouble != null && task.trouble.suspension == this)
-                .toList();
+        List<Task> remaining = new ArrayList<>(tasks.size());
+        for (Task task : tasks) {
+            if (task.trouble != null && task.trouble.suspension == this) {
+                remaining.add(task);
+            }
+        }
+        return remaining;
     }
 }

@@ -120,7 +120,7 @@ final class WorkerPool implements Crew {
                 if (next == Next.RUN) {
                     runner.execute();
                 } else if (next == Next.REST) {
-                    bell.sleep();
+                    runner.rest(bell);
                 }
             }
         } catch (RuntimeException | Error e) {
