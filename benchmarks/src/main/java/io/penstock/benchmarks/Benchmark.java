@@ -105,6 +105,10 @@ public final class Benchmark {
 
     private Comparison compare(Row row) throws IOException, InterruptedException {
         List<Comparison.Entry> entries = new ArrayList<>();
+        if (row.measure() == Measure.LATENCY) {
+            // Otherwise the first side would also pay for the broker's compiling its code for small requests.
+            measure(row, row.sides().get(row.sides().size() - 1));
+        }
         for (Side side : row.sides()) {
             if (options.sides.matcher(side.name()).find()) {
                 try {

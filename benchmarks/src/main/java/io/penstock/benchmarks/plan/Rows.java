@@ -164,7 +164,8 @@ public final class Rows {
                         Work.ASYNC,
                         List.of(
                                 PENSTOCK,
-                                penstockPool(16).named("penstock-pool"),
+                                // The peer keeps no order and has no limit on open futures; this comes nearest.
+                                penstockPool(1_000).named("penstock-pool"),
                                 SPRING_KAFKA_TUNED.with("spring.kafka.listener.ack-mode", "manual"))),
                 Row.of(
                                 "virtual",

@@ -42,8 +42,9 @@ final class Latency {
         subject.start();
         send(job.data().partitions(), PER_SECOND);
         send(WARM_PER_SECOND / 1_000 * job.warmMillis(), WARM_PER_SECOND);
-        int records = 2 * job.passMillis() * PER_SECOND / 1_000;
-        send(records, PER_SECOND);
+        int records = 4 * job.passMillis() * PER_SECOND / 1_000;
+        // The compiler takes a while to settle after the change of pace.
+        send(job.warmMillis() * PER_SECOND / 1_000, PER_SECOND);
         List<Double> samples = new ArrayList<>();
         for (int pass = 0; pass < job.passes(); pass++) {
             send(records, PER_SECOND);
