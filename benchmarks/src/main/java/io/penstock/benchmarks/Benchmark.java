@@ -105,7 +105,7 @@ public final class Benchmark {
 
     private Comparison compare(Row row) throws IOException, InterruptedException {
         List<Comparison.Entry> entries = new ArrayList<>();
-        if (row.measure() == Measure.LATENCY) {
+        if (row.measure() == Measure.LATENCY && options.sides.pattern().isEmpty()) {
             // Otherwise the first side would also pay for the broker's compiling its code for small requests.
             measure(row, row.sides().get(row.sides().size() - 1));
         }

@@ -92,6 +92,10 @@ public final class Rows {
     private static List<Row> inputs(String suffix, String through, List<Side> sides) {
         Dataset lz4 = Dataset.of(2_000_000, 120, "lz4");
         Work work = Work.STRING;
+        // With one partition to read, its limit is the size of a whole fetch.
+        List<Side> largeFetches = sides.stream()
+                .map(side -> side.peer() ? side.withClient(Map.of("max.partition.fetch.bytes", "4194304")) : side)
+                .toList();
         // Parallel Consumer runs records without a key one at a time, where Penstock gives them no order.
         boolean keyed = sides.stream().anyMatch(side -> side.library() == Side.Library.PARALLEL_CONSUMER);
         return Stream.of(
@@ -112,7 +116,7 @@ public final class Rows {
                                 work,
                                 sides),
                         Row.of("1mb", "1 MB records", Dataset.of(640, 1_000_000, "none"), work, sides),
-                        Row.of("1-partition", "1 partition", lz4.withPartitions(1), work, sides),
+                        Row.of("1-partition", "1 partition", lz4.withPartitions(1), work, largeFetches),
                         Row.of("1000-partitions", "1,000 partitions", lz4.withPartitions(1_000), work, sides),
                         Row.of(
                                 "one-busy",
@@ -120,7 +124,7 @@ public final class Rows {
                                 Dataset.of(2_000_000, 120, "lz4", Trait.ONE_BUSY_PARTITION)
                                         .withPartitions(100),
                                 work,
-                                sides),
+                                largeFetches),
                         Row.of("delay", "20 ms round trip", TEXT, work, sides).over(Route.DELAYED))
                 .map(row -> new Row(
                         row.name() + suffix,
@@ -159,7 +163,7 @@ public final class Rows {
                         List.of(penstockPool(16).withSettings(quickRetries), parallelConsumerTuned(16))),
                 Row.of(
                         "async",
-                        "Listener returns a CompletableFuture",
+                        "Listener returns a CompletableFuture (pool: 1,000 open)",
                         TEXT,
                         Work.ASYNC,
                         List.of(
