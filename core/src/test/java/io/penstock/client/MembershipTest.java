@@ -25,6 +25,7 @@ import org.apache.kafka.clients.consumer.CloseOptions.GroupMembershipOperation;
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.SubscriptionPattern;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
@@ -232,6 +233,25 @@ class MembershipTest {
             assertThat(Client.pollFailure(consumer))
                     .isInstanceOf(KafkaException.class)
                     .hasRootCauseMessage("from the listener");
+            assertThat(pollValues(consumer, 3)).isEqualTo(numbers(7, 10));
+        }
+    }
+
+    @Test
+    void startsFromAnOffsetThatTheAssignedCallbackCommits() {
+        TopicPartition partition = partitionOf(10);
+        try (var consumer = Client.PENSTOCK.open(settings())) {
+            consumer.subscribe(List.of(partition.topic()), new ConsumerRebalanceListener() {
+                @Override
+                public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
+                    if (partitions.contains(partition)) {
+                        consumer.commitSync(Map.of(partition, new OffsetAndMetadata(7)));
+                    }
+                }
+
+                @Override
+                public void onPartitionsRevoked(Collection<TopicPartition> partitions) {}
+            });
             assertThat(pollValues(consumer, 3)).isEqualTo(numbers(7, 10));
         }
     }

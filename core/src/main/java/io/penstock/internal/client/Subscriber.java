@@ -3,6 +3,7 @@ package io.penstock.internal.client;
 import io.penstock.internal.engine.Engine;
 import io.penstock.internal.subscription.Subscription;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
@@ -32,6 +33,7 @@ final class Subscriber {
     private @Nullable ConsumerRebalanceListener listener;
     private @Nullable ConsumerGroupMetadata lastMember;
     private boolean inCallback;
+    private final Set<TopicPartition> newlyAssigned = new HashSet<>();
 
     /** Of the partitions assigned by hand, those that the engine knows. It looks up positions as soon as it does. */
     private Set<TopicPartition> sentByHand = Set.of();
@@ -104,6 +106,10 @@ final class Subscriber {
             sendByHand(manual.partitions());
         }
         assignment.sendSeeks();
+        if (!newlyAssigned.isEmpty()) {
+            engine.loadPositions(newlyAssigned);
+            newlyAssigned.clear();
+        }
     }
 
     void unsubscribe() {
@@ -150,6 +156,7 @@ final class Subscriber {
     private void take(Set<TopicPartition> added) {
         member();
         assignment.add(added);
+        newlyAssigned.addAll(added);
         added.forEach(partition -> assignment.require(partition).setSubscribed(covers(subscription, partition)));
         tell(Inbox.Change.ASSIGNED, added);
     }

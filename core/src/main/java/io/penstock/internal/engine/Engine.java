@@ -70,6 +70,12 @@ public interface Engine {
     /** Asks a broker about the named topics, or all of them for null. Unknown topics are absent. */
     CompletableFuture<Map<String, List<PartitionInfo>>> describeTopics(@Nullable Set<String> topics, Duration timeout);
 
+    /**
+     * For {@link EngineConfig.Caller#POLLING}: lets the committed offsets of partitions that the group has assigned be
+     * read. They wait for this, because the application's callback may commit the offsets that it wants to start from.
+     */
+    void loadPositions(Set<TopicPartition> partitions);
+
     /** Makes a classic member join again. */
     void requestRebalance(String reason);
 

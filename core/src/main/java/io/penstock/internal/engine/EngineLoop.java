@@ -132,6 +132,14 @@ public final class EngineLoop implements Engine {
     }
 
     @Override
+    public void loadPositions(Set<TopicPartition> partitions) {
+        Set<TopicPartition> copy = Set.copyOf(partitions);
+        run(() -> steps.subscriptions.owned().stream()
+                .filter(state -> copy.contains(state.partition()))
+                .forEach(state -> state.setAwaitsCaller(false)));
+    }
+
+    @Override
     public void requestRebalance(String reason) {
         run(() -> steps.requireGroup().requestRebalance(reason));
     }

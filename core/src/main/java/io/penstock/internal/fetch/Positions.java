@@ -79,11 +79,11 @@ public final class Positions {
             OwnedPartition.Reset reset = state.reset();
             if (reset != null) {
                 resolve(state, reset);
-            } else if (metadata.view().leader(state.partition()) != null) {
-                // Only now is the topic id known that the committed offset will be taken to belong to.
-                fresh.add(state);
-            } else {
+            } else if (metadata.view().leader(state.partition()) == null) {
+                // The topic id that the committed offset will be taken to belong to is not known yet.
                 metadata.refresh();
+            } else if (!state.awaitsCaller()) {
+                fresh.add(state);
             }
         }
         // An id from before the topic was created anew would later void the new topic's committed offset.

@@ -317,6 +317,12 @@ final class ClassicMembership extends Membership {
                 response -> {
                     switch (Errors.forCode(response.errorCode())) {
                         case NONE, REBALANCE_IN_PROGRESS, ILLEGAL_GENERATION -> contact(sentAt);
+                        case UNKNOWN_MEMBER_ID -> {
+                            if (isHeldByCoordinator()) {
+                                coordinator.interrupt();
+                                loseIfFenced(Errors.UNKNOWN_MEMBER_ID);
+                            }
+                        }
                         default -> {}
                     }
                 },

@@ -179,7 +179,7 @@ public final class MetadataUpdater {
             answeredAt = clock.now();
             tryingSince = LoopClock.NEVER;
             context.problems().clear(SUBJECT);
-            wanted.values().forEach(names -> names.forEach(idCheck::seen));
+            idCheck.seenOnly(response.body().topics().stream().map(MetadataResponseData.MetadataResponseTopic::name));
             if (view.update(response.body(), response.version(), allTopics)) {
                 retryElsewhere(route);
             }

@@ -8,10 +8,12 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.MetadataRequestData;
+import org.apache.kafka.common.message.MetadataResponseData;
 
 /**
  * Older brokers take fetches and commits by topic name, so an old offset could land on a topic that was created anew
@@ -42,6 +44,12 @@ public final class TopicIdCheck {
         seenAt.put(topic, context.clock().now());
     }
 
+    /** A refresh has described these topics, and the view holds no others. */
+    void seenOnly(Stream<String> topics) {
+        seenAt.clear();
+        topics.forEach(this::seen);
+    }
+
     public void doubt(String topic) {
         seenAt.remove(topic);
     }
@@ -58,28 +66,21 @@ public final class TopicIdCheck {
         asking.add(route);
         MetadataRequestData body =
                 MetadataUpdater.request(doubtful, context.config()).setAllowAutoTopicCreation(false);
-        Runnable done = () -> {
+        Consumer<MetadataResponseData> onAnswer = response -> {
             asking.remove(route);
-            seenAt.keySet().removeIf(name -> metadata.view().topic(name) == null);
+            if (response.topics().stream()
+                    .anyMatch(topic -> !topic.topicId().equals(metadata.view().topicId(topic.name())))) {
+                refreshTicket = metadata.refreshNow();
+            }
+
             doubtful.forEach(this::seen);
         };
-        network.send(
-                route,
-                Api.METADATA,
-                version -> body,
-                response -> {
-                    if (response.topics().stream()
-                            .anyMatch(topic ->
-                                    !topic.topicId().equals(metadata.view().topicId(topic.name())))) {
-                        refreshTicket = metadata.refreshNow();
-                    }
-                    done.run();
-                },
-                failure -> {
-                    // The request itself is let through, to fail in the same way and start its own recovery.
-                    metadata.view().brokers().failed(route);
-                    done.run();
-                });
+        network.send(route, Api.METADATA, version -> body, onAnswer, failure -> {
+            // Any other broker can tell as well, and its answer counts as having seen the topics.
+            asking.remove(route);
+            metadata.view().brokers().failed(route);
+            refreshTicket = metadata.refreshNow();
+        });
         return false;
     }
 

@@ -27,6 +27,7 @@ public final class BatchDecoder implements AutoCloseable {
     private final BatchHeader header = new BatchHeader();
     private final Decompressor decompressor;
     private final boolean checkCrcs;
+    private final int maxInflatedBytes;
 
     public BatchDecoder() {
         this(true);
@@ -38,6 +39,7 @@ public final class BatchDecoder implements AutoCloseable {
 
     public BatchDecoder(boolean checkCrcs, int maxInflatedBytes) {
         this.checkCrcs = checkCrcs;
+        this.maxInflatedBytes = maxInflatedBytes;
         this.decompressor = new Decompressor(maxInflatedBytes);
     }
 
@@ -154,6 +156,9 @@ public final class BatchDecoder implements AutoCloseable {
         int start = block.size();
         int payloadStart = bytes.position() + BatchLayout.HEADER_SIZE;
         int payloadLength = header.size - BatchLayout.HEADER_SIZE;
+        if (payloadLength > maxInflatedBytes) {
+            throw new CorruptRecordException("it is larger than the limit of " + (maxInflatedBytes >> 20) + " MiB");
+        }
         if (header.codec() == 0 || payloadLength == 0) {
             block.extend(payloadLength);
             bytes.get(payloadStart, block.data(), start, payloadLength);

@@ -28,6 +28,7 @@ public final class OwnedPartition {
     private int token;
     private boolean released;
     private boolean revoking;
+    private boolean awaitsCaller;
     private boolean wanted = true;
     private int busyToken = NONE;
     private int validatedEpoch = NONE;
@@ -96,6 +97,15 @@ public final class OwnedPartition {
     /** Whether a request may be made for it now. */
     public boolean isReady() {
         return busyToken != token && wanted && backoff.isDue();
+    }
+
+    /** Whether its committed offset must not be read yet. */
+    public boolean awaitsCaller() {
+        return awaitsCaller;
+    }
+
+    public void setAwaitsCaller(boolean awaits) {
+        awaitsCaller = awaits;
     }
 
     public boolean isRevoking() {

@@ -146,6 +146,7 @@ public final class SubscriptionState {
         for (TopicPartition partition : added) {
             OwnedPartition state = new OwnedPartition(partition, context.newBackoff());
             state.identify(metadata.view().topicId(partition.topic()));
+            state.setAwaitsCaller(!context.dispatching() && subscription.needsGroup());
             owned.put(partition, state);
         }
         setTopics(

@@ -223,6 +223,18 @@ class ClassicGroupStepsTest {
     }
 
     @Test
+    void aMemberThatIsEvictedDuringAJoinStopsAtOnce() {
+        joinAndPosition(new CooperativeStickyAssignor());
+        heartbeatAnswers(Errors.REBALANCE_IN_PROGRESS);
+
+        // The first of these left before the join did.
+        heartbeatAnswers(Errors.REBALANCE_IN_PROGRESS);
+        heartbeatAnswers(Errors.UNKNOWN_MEMBER_ID);
+
+        assertThat(engine.events).endsWith("lost [0, 1]");
+    }
+
+    @Test
     void aCoordinatorThatMovesDuringALongJoinCostsNothing() {
         joinAndPosition(new CooperativeStickyAssignor());
         for (int i = 0; i < 30; i++) {

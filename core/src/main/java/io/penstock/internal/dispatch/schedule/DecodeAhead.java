@@ -14,7 +14,7 @@ final class DecodeAhead implements AutoCloseable {
     private static final long AHEAD_BYTES = 2 << 20;
 
     /** Larger batches are left to the member's thread, so that only one of them is inflated at a time. */
-    private static final int LARGEST_BATCH = 1 << 20;
+    private static final int LARGEST_BATCH = 2 << 20;
 
     private static final boolean HAS_A_PROCESSOR = Runtime.getRuntime().availableProcessors() > 1;
 
@@ -34,7 +34,7 @@ final class DecodeAhead implements AutoCloseable {
         boolean due = HAS_A_PROCESSOR
                 && !running
                 && intake.budget.used() < AHEAD_BYTES / 2
-                && intake.hasBacklog(LARGEST_BATCH);
+                && intake.hasBacklog(LARGEST_BATCH / 2);
         running |= due;
         return due;
     }

@@ -19,6 +19,7 @@ final class Doorbell {
     }
 
     /** As {@link #sleep}, for a ring that is likely to come sooner than a thread could sleep and be woken. */
+    @SuppressWarnings("ThreadPriorityCheck") // For speed only: it sleeps afterwards.
     void doze() {
         for (int yields = 0; yields < YIELDS_BEFORE_SLEEP && !rung; yields++) {
             Thread.yield();

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Brings one member's records in: picks a partition that needs some and has room, decodes a chunk, and admits it. The
- * member's {@link Poller} thread drives it. Public methods take the scheduler's lock.
+ * member's {@link Poller} thread drives it, and at times a {@link DecodeAhead}, never on the same partition at once. Public methods take the scheduler's lock.
  */
 public final class Intake {
 
@@ -159,7 +159,7 @@ public final class Intake {
     /** Decodes one chunk, without the lock. Returns false if no partition has both bytes and a use for them. */
     boolean step(BatchDecoder decoder) {
         Loan loan = scheduler.<@Nullable Loan>read(() -> {
-            Claim claim = pick(readAhead());
+            Claim claim = pick(readAhead(), true);
             resting = claim == null;
             return lend(claim);
         });
@@ -183,7 +183,7 @@ public final class Intake {
             if (closed || budget.used() >= bytes) {
                 return null;
             }
-            Claim claim = pick(Integer.MAX_VALUE);
+            Claim claim = pick(Integer.MAX_VALUE, false);
             backlog = claim != null;
             return lend(claim);
         });
@@ -222,12 +222,12 @@ public final class Intake {
         scheduler.locked(() -> admit(loan.claim(), loan.chunk(), read));
     }
 
-    private @Nullable Claim pick(int wanted) {
+    private @Nullable Claim pick(int wanted, boolean evenIfTroubled) {
         starved = false;
         for (int left = claims.size(); left > 0; left--) {
             turn = turn + 1 >= claims.size() ? 0 : turn + 1;
             Claim claim = claims.get(turn);
-            if (claim.decoding) {
+            if (claim.decoding || !(evenIfTroubled || claim.memory.troubled().isEmpty())) {
                 continue;
             }
             PartitionFeed feed = claim.feed();

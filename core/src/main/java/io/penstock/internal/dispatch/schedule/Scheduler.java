@@ -69,6 +69,7 @@ public final class Scheduler {
      * With many more workers than processors, the holder is usually waiting for a processor. Giving it one is far cheaper
      * than queueing, where each waiter must be woken in turn and the queue never empties.
      */
+    @SuppressWarnings("ThreadPriorityCheck") // For speed only: it queues afterwards.
     void lock() {
         for (int yields = 0; yields < YIELDS_BEFORE_QUEUEING; yields++) {
             if (lock.tryLock()) {
