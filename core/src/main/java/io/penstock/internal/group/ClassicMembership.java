@@ -309,8 +309,9 @@ final class ClassicMembership extends Membership {
         long sentAt = clock.now();
         heartbeatAt = sentAt + heartbeatIntervalMs;
         clock.wakeAt(heartbeatAt);
+        // On another connection, since the join blocks its own.
         send(
-                Coordinator.beside(route),
+                route.on(Route.Lane.CONTROL),
                 Api.HEARTBEAT,
                 0,
                 heartbeatRequest(),

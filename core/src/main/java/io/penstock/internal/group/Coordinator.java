@@ -83,11 +83,6 @@ final class Coordinator {
         }));
     }
 
-    /** A second connection to the coordinator, for use while it keeps a request on the first. */
-    static Route beside(Route route) {
-        return new Route(route.host(), route.port(), Route.Lane.CONTROL);
-    }
-
     /** Reacts to the errors that every group request may get, and says whether this was one. The request is retried. */
     boolean handles(Errors error) {
         if (error == Errors.NOT_COORDINATOR
@@ -104,7 +99,7 @@ final class Coordinator {
         if (route != null) {
             network.disconnect(route);
             // A new object, so that the failures of the old connection are not held against the coordinator.
-            route = new Route(route.host(), route.port(), route.lane());
+            route = route.on(route.lane());
         }
     }
 

@@ -79,7 +79,7 @@ public final class Brokers {
 
     /** Makes {@link #any} look elsewhere. */
     public void failed(Route route) {
-        Route control = new Route(route.host(), route.port(), Route.Lane.CONTROL);
+        Route control = route.on(Route.Lane.CONTROL);
         failed.add(control);
         if (control.equals(chosen)) {
             chosen = null;

@@ -20,6 +20,11 @@ public record Route(String host, int port, Lane lane) {
         return new Route(node.host(), node.port(), lane);
     }
 
+    /** A new route to the same broker. */
+    public Route on(Lane otherLane) {
+        return new Route(host, port, otherLane);
+    }
+
     public String address() {
         return Utils.formatAddress(host, port);
     }
