@@ -6,9 +6,8 @@ import static org.awaitility.Awaitility.await;
 
 import io.penstock.internal.engine.Engine;
 import io.penstock.internal.engine.EngineConfig;
-import io.penstock.internal.engine.EngineListener;
 import io.penstock.internal.engine.EngineLoop;
-import io.penstock.internal.subscription.PartitionFeed;
+import io.penstock.internal.engine.IndifferentListener;
 import io.penstock.internal.subscription.Subscription;
 import io.penstock.testkit.KafkaCluster;
 import io.penstock.testkit.SecuredKafka;
@@ -16,13 +15,8 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.CloseOptions.GroupMembershipOperation;
-import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.TopicPartition;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -88,35 +82,8 @@ class LoginStatusTest {
         Map<String, Object> properties = new HashMap<>(login);
         properties.put("group.id", KafkaCluster.uniqueName("group"));
         engine = EngineLoop.start(
-                new EngineConfig(properties, EngineConfig.Caller.DISPATCHING, 1 << 22), new Indifferent());
+                new EngineConfig(properties, EngineConfig.Caller.DISPATCHING, 1 << 22), new IndifferentListener());
         engine.subscribe(Subscription.topics(List.of(SECURED.cluster().createTopic(1))))
                 .join();
-    }
-
-    private static final class Indifferent implements EngineListener {
-        @Override
-        public void onAssigned(Set<TopicPartition> added) {}
-
-        @Override
-        public CompletionStage<?> onRevoking(Set<TopicPartition> partitions) {
-            return CompletableFuture.completedFuture(null);
-        }
-
-        @Override
-        public CompletionStage<?> onLost(Set<TopicPartition> partitions) {
-            return CompletableFuture.completedFuture(null);
-        }
-
-        @Override
-        public void onFeed(PartitionFeed feed) {}
-
-        @Override
-        public void onFetched() {}
-
-        @Override
-        public void onError(KafkaException error) {}
-
-        @Override
-        public void onDeath(Throwable cause) {}
     }
 }

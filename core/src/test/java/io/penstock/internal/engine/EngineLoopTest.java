@@ -12,12 +12,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.clients.consumer.CloseOptions.GroupMembershipOperation;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -32,33 +29,11 @@ class EngineLoopTest {
 
     private Engine start(Map<String, Object> properties) {
         return EngineLoop.start(
-                new EngineConfig(properties, EngineConfig.Caller.DISPATCHING, 1 << 20), new EngineListener() {
-                    @Override
-                    public void onAssigned(Set<TopicPartition> added) {}
-
-                    @Override
-                    public CompletionStage<?> onRevoking(Set<TopicPartition> partitions) {
-                        return CompletableFuture.completedFuture(null);
-                    }
-
-                    @Override
-                    public CompletionStage<?> onLost(Set<TopicPartition> partitions) {
-                        return CompletableFuture.completedFuture(null);
-                    }
-
+                new EngineConfig(properties, EngineConfig.Caller.DISPATCHING, 1 << 20), new IndifferentListener() {
                     @Override
                     public void onFeed(PartitionFeed feed) {
                         feeds.put(feed.partition(), feed);
                     }
-
-                    @Override
-                    public void onFetched() {}
-
-                    @Override
-                    public void onError(KafkaException error) {}
-
-                    @Override
-                    public void onDeath(Throwable cause) {}
                 });
     }
 
