@@ -86,7 +86,7 @@ class SettingsTest {
                     .onFailure(OnFailure.DEAD_LETTER)
                     .retry(new DispatchSettings.Retry(
                             7, Duration.ofMillis(5), 1.5, Duration.ofSeconds(1), List.of(Error.class)))
-                    .breaker(new DispatchSettings.Breaker(false, 9, Duration.ofSeconds(3)))
+                    .breaker(new DispatchSettings.Breaker(false, 9, Duration.ofSeconds(3), List.of()))
                     .deadLetterTopic("bad-orders")
                     .batchMaxSize(10)
                     .batchMaxWait(Duration.ofMillis(20))

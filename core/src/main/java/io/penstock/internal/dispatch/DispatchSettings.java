@@ -104,14 +104,18 @@ public record DispatchSettings(
      *
      * @param threshold how many records in a row must use up their attempts to open it
      * @param giveUpInterval while it is open, at most one record is given up in this time
+     * @param outageOn further exceptions, with their subclasses and as causes too, which mean that a dependency is
+     *     unreachable or overloaded, so that their records are kept and never given up
      */
-    public record Breaker(boolean enabled, int threshold, Duration giveUpInterval) {
+    public record Breaker(
+            boolean enabled, int threshold, Duration giveUpInterval, List<Class<? extends Throwable>> outageOn) {
 
-        public static final Breaker DEFAULT = new Breaker(true, 5, Duration.ofMinutes(1));
+        public static final Breaker DEFAULT = new Breaker(true, 5, Duration.ofMinutes(1), List.of());
 
         public Breaker {
             require(threshold >= 1, "circuit-breaker.threshold", "be at least 1", threshold);
             requireTime("circuit-breaker.give-up-interval", giveUpInterval, 1);
+            outageOn = List.copyOf(outageOn);
         }
     }
 

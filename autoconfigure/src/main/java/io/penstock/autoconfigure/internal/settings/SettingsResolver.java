@@ -173,7 +173,7 @@ public final class SettingsResolver {
                             retry.getMaxDelay(),
                             exceptionTypes(retry.getNeverOn())))
                     .breaker(new DispatchSettings.Breaker(
-                            breaker.isEnabled(), breaker.getThreshold(), breaker.getGiveUpInterval()))
+                            breaker.isEnabled(), breaker.getThreshold(), breaker.getGiveUpInterval(), List.of()))
                     .deadLetterTopic(from.getDeadLetter().getTopic())
                     .batchMaxSize(from.getBatch().getMaxSize())
                     .batchMaxWait(from.getBatch().getMaxWait())

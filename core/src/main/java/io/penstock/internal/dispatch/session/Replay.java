@@ -122,7 +122,8 @@ final class Replay {
                 .onFailure(OnFailure.DEAD_LETTER)
                 .retry(settings.retry())
                 // A letter that goes back where it came from is not lost, so an outage need not hold the pass up.
-                .breaker(new DispatchSettings.Breaker(false, breaker.threshold(), breaker.giveUpInterval()))
+                .breaker(new DispatchSettings.Breaker(
+                        false, breaker.threshold(), breaker.giveUpInterval(), breaker.outageOn()))
                 .rateLimit(live.context.controls().rateLimit())
                 .shutdownWait(settings.shutdownWait())
                 .build();

@@ -99,7 +99,7 @@ class FailureJudgeTest {
     @Test
     void aBreakerThatIsSwitchedOffNeverOpens() {
         CircuitBreaker breaker =
-                new CircuitBreaker("test", new DispatchSettings.Breaker(false, 1, Duration.ofMinutes(1)));
+                new CircuitBreaker("test", new DispatchSettings.Breaker(false, 1, Duration.ofMinutes(1), List.of()));
 
         assertThat(LongStream.range(0, 10).allMatch(breaker::mayGiveUp)).isTrue();
     }
