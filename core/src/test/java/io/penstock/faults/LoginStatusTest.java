@@ -6,8 +6,8 @@ import static org.awaitility.Awaitility.await;
 
 import io.penstock.internal.engine.Engine;
 import io.penstock.internal.engine.EngineConfig;
-import io.penstock.internal.engine.EngineLoop;
 import io.penstock.internal.engine.IndifferentListener;
+import io.penstock.internal.engine.ThreadedEngine;
 import io.penstock.internal.subscription.Subscription;
 import io.penstock.testkit.KafkaCluster;
 import io.penstock.testkit.SecuredKafka;
@@ -81,7 +81,7 @@ class LoginStatusTest {
     private void start(Map<String, String> login) {
         Map<String, Object> properties = new HashMap<>(login);
         properties.put("group.id", KafkaCluster.uniqueName("group"));
-        engine = EngineLoop.start(
+        engine = ThreadedEngine.start(
                 new EngineConfig(properties, EngineConfig.Caller.DISPATCHING, 1 << 22), new IndifferentListener());
         engine.subscribe(Subscription.topics(List.of(SECURED.cluster().createTopic(1))))
                 .join();

@@ -2,7 +2,7 @@ package io.penstock.internal.client;
 
 import io.penstock.internal.engine.Engine;
 import io.penstock.internal.engine.EngineConfig;
-import io.penstock.internal.engine.EngineLoop;
+import io.penstock.internal.engine.ThreadedEngine;
 import io.penstock.internal.subscription.Position;
 import io.penstock.internal.subscription.Subscription;
 import java.time.Duration;
@@ -77,7 +77,7 @@ public final class PollingConsumer<K, V> {
         metrics = new CallMetrics(registry);
         FetchMetrics fetchMetrics = new FetchMetrics(registry);
         plugins = new Plugins<>(config, keys, values, registry, resources);
-        Engine started = EngineLoop.start(engineConfig(config), inbox, registry);
+        Engine started = ThreadedEngine.start(engineConfig(config), inbox, registry);
         engine = started;
         resources.add(() -> started.close(Duration.ZERO, GroupMembershipOperation.REMAIN_IN_GROUP));
         EngineMetrics.register(registry, engine);

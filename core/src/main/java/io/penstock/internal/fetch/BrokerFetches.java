@@ -10,7 +10,7 @@ import io.penstock.internal.subscription.Position;
 import io.penstock.internal.support.Backoff;
 import io.penstock.internal.support.LoopClock;
 import io.penstock.internal.support.StepContext;
-import io.penstock.internal.support.Tally;
+import io.penstock.internal.support.TimedCounter;
 import io.penstock.internal.wire.Api;
 import io.penstock.internal.wire.KafkaSeam;
 import io.penstock.internal.wire.Network;
@@ -52,7 +52,7 @@ final class BrokerFetches {
             MetadataUpdater metadata,
             FetchAnswers answers,
             FetchBudget budget,
-            Tally tally,
+            TimedCounter counter,
             AtomicLong fetchedBytes,
             Runnable onFetched) {}
 
@@ -226,7 +226,7 @@ final class BrokerFetches {
                 session.onAnswer(response.body().sessionId());
             }
             backoff.reset();
-            shared.tally().succeeded(flight.sentAt(), clock.now());
+            shared.counter().succeeded(flight.sentAt(), clock.now());
             shared.context().problems().clear(subject());
             byName = response.version() <= LAST_VERSION_WITH_TOPIC_NAMES;
             for (FetchTarget target : flight.targets().values()) {
@@ -285,7 +285,7 @@ final class BrokerFetches {
     }
 
     private void discard(Flight flight, Errors error) {
-        shared.tally().failed();
+        shared.counter().failed();
         backoff.fail();
         if (error == Errors.FETCH_SESSION_ID_NOT_FOUND) {
             session.forget();
@@ -307,7 +307,7 @@ final class BrokerFetches {
 
     private void onFailure(Flight flight, KafkaException failure) {
         land(flight);
-        shared.tally().failed();
+        shared.counter().failed();
         backoff.fail();
         if (flight.inSession()) {
             session.restart();

@@ -9,7 +9,7 @@ import io.penstock.internal.subscription.PartitionFeed;
 import io.penstock.internal.subscription.SubscriptionState;
 import io.penstock.internal.support.LoopClock;
 import io.penstock.internal.support.StepContext;
-import io.penstock.internal.support.Tally;
+import io.penstock.internal.support.TimedCounter;
 import io.penstock.internal.wire.Network;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -58,7 +58,7 @@ public final class Fetcher {
                 metadata,
                 new FetchAnswers(context, metadata, resets),
                 budget,
-                new Tally(),
+                new TimedCounter(),
                 new AtomicLong(),
                 onFetched);
         String key = ConsumerConfig.MAX_PARTITION_FETCH_BYTES_CONFIG;
@@ -66,8 +66,8 @@ public final class Fetcher {
                 context.config().originals().containsKey(key) ? context.config().getInt(key) : -1;
     }
 
-    public Tally tally() {
-        return shared.tally();
+    public TimedCounter counter() {
+        return shared.counter();
     }
 
     /** Safe on any thread. */

@@ -6,7 +6,7 @@ import io.penstock.internal.metadata.MetadataUpdater;
 import io.penstock.internal.subscription.Position;
 import io.penstock.internal.support.Backoff;
 import io.penstock.internal.support.StepContext;
-import io.penstock.internal.support.Tally;
+import io.penstock.internal.support.TimedCounter;
 import io.penstock.internal.wire.Api;
 import io.penstock.internal.wire.ByTopic;
 import io.penstock.internal.wire.Route;
@@ -51,7 +51,7 @@ final class Committer {
     private final MetadataUpdater metadata;
     private final Supplier<Membership> membership;
     private final Backoff backoff;
-    private final Tally tally = new Tally();
+    private final TimedCounter counter = new TimedCounter();
     private final ArrayDeque<Commit> queue = new ArrayDeque<>();
     private boolean inFlight;
     private boolean brokerTakesIds;
@@ -64,8 +64,8 @@ final class Committer {
         this.backoff = context.newBackoff();
     }
 
-    Tally tally() {
-        return tally;
+    TimedCounter counter() {
+        return counter;
     }
 
     void add(Commit commit) {
@@ -141,7 +141,7 @@ final class Committer {
                 response -> settle(commits, identity, errors(response, ids), sentAt),
                 failure -> {
                     inFlight = false;
-                    tally.failed();
+                    counter.failed();
                     backoff.fail();
                     for (Commit commit : commits) {
                         if (!(failure instanceof RetriableException)) {
@@ -208,12 +208,12 @@ final class Committer {
         }
         seen.remove(Errors.NONE);
         if (seen.isEmpty()) {
-            tally.succeeded(sentAt, context.clock().now());
+            counter.succeeded(sentAt, context.clock().now());
             backoff.reset();
             context.problems().clear(SUBJECT);
             return;
         }
-        tally.failed();
+        counter.failed();
         backoff.fail();
         for (Errors error : seen) {
             if (error == Errors.UNKNOWN_TOPIC_ID || error == Errors.UNKNOWN_TOPIC_OR_PARTITION) {

@@ -7,7 +7,7 @@ import io.penstock.internal.subscription.PartitionListener;
 import io.penstock.internal.subscription.Subscription;
 import io.penstock.internal.subscription.SubscriptionState;
 import io.penstock.internal.support.StepContext;
-import io.penstock.internal.support.Tally;
+import io.penstock.internal.support.TimedCounter;
 import io.penstock.internal.wire.Network;
 import java.util.Map;
 import java.util.Optional;
@@ -56,7 +56,14 @@ public final class Group {
         this.committed = new CommittedOffsets(context, coordinator);
         this.handOver = new HandOver(context, subscriptions, listener, committer);
         this.parts = new Membership.Parts(
-                context, coordinator, metadata, subscriptions, handOver, committer, new Tally(), new Tally());
+                context,
+                coordinator,
+                metadata,
+                subscriptions,
+                handOver,
+                committer,
+                new TimedCounter(),
+                new TimedCounter());
         this.membership =
                 context.config().getString(ConsumerConfig.GROUP_PROTOCOL_CONFIG).equalsIgnoreCase("consumer")
                         ? new EpochMembership(parts, this::onProtocolUnsupported)
@@ -167,15 +174,15 @@ public final class Group {
         return membership.isSettled();
     }
 
-    public Tally commits() {
-        return committer.tally();
+    public TimedCounter commits() {
+        return committer.counter();
     }
 
-    public Tally rebalances() {
+    public TimedCounter rebalances() {
         return parts.rebalances();
     }
 
-    public Tally heartbeats() {
+    public TimedCounter heartbeats() {
         return parts.heartbeats();
     }
 }

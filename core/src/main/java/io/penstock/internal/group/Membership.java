@@ -6,7 +6,7 @@ import io.penstock.internal.subscription.SubscriptionState;
 import io.penstock.internal.support.Backoff;
 import io.penstock.internal.support.LoopClock;
 import io.penstock.internal.support.StepContext;
-import io.penstock.internal.support.Tally;
+import io.penstock.internal.support.TimedCounter;
 import io.penstock.internal.wire.Api;
 import io.penstock.internal.wire.Route;
 import java.util.Set;
@@ -38,8 +38,8 @@ abstract sealed class Membership permits ClassicMembership, EpochMembership {
             SubscriptionState subscriptions,
             HandOver handOver,
             Committer committer,
-            Tally rebalances,
-            Tally heartbeats) {}
+            TimedCounter rebalances,
+            TimedCounter heartbeats) {}
 
     private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
     private static final String SUBJECT = "membership";

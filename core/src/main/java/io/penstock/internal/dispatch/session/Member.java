@@ -12,8 +12,8 @@ import io.penstock.internal.dispatch.schedule.Threads;
 import io.penstock.internal.engine.Engine;
 import io.penstock.internal.engine.EngineConfig;
 import io.penstock.internal.engine.EngineListener;
-import io.penstock.internal.engine.EngineLoop;
 import io.penstock.internal.engine.EngineStatus;
+import io.penstock.internal.engine.ThreadedEngine;
 import io.penstock.internal.subscription.PartitionFeed;
 import io.penstock.internal.subscription.Position;
 import java.time.Duration;
@@ -80,7 +80,7 @@ final class Member implements EngineListener {
 
     /** Checks the Kafka properties and starts the engine's thread. Any thread may call it. */
     void prepare() {
-        engine = EngineLoop.start(
+        engine = ThreadedEngine.start(
                 new EngineConfig(plan.properties(), EngineConfig.Caller.DISPATCHING, bytesPerStage), this);
     }
 

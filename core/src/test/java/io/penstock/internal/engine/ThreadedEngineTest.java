@@ -21,14 +21,14 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The engine's thread against real sockets, with a caller that only looks at feeds. */
-class EngineLoopTest {
+class ThreadedEngineTest {
 
     private static final Duration PATIENCE = Duration.ofSeconds(60);
 
     private final Map<TopicPartition, PartitionFeed> feeds = new ConcurrentHashMap<>();
 
     private Engine start(Map<String, Object> properties) {
-        return EngineLoop.start(
+        return ThreadedEngine.start(
                 new EngineConfig(properties, EngineConfig.Caller.DISPATCHING, 1 << 20), new IndifferentListener() {
                     @Override
                     public void onFeed(PartitionFeed feed) {

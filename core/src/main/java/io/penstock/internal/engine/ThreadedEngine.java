@@ -7,7 +7,7 @@ import io.penstock.internal.subscription.PartitionFeed;
 import io.penstock.internal.subscription.Position;
 import io.penstock.internal.subscription.Subscription;
 import io.penstock.internal.support.LoopClock;
-import io.penstock.internal.support.Tally;
+import io.penstock.internal.support.TimedCounter;
 import io.penstock.internal.wire.KafkaSeam;
 import java.time.Duration;
 import java.util.HashMap;
@@ -27,13 +27,13 @@ import org.apache.kafka.common.metrics.Metrics;
 import org.jspecify.annotations.Nullable;
 
 /** The {@link Engine}: turns each call into a message for the {@link EngineThread}. Safe on any thread. */
-public final class EngineLoop implements Engine {
+public final class ThreadedEngine implements Engine {
 
     private final EngineThread thread;
     private final Steps steps;
     private volatile boolean assignedByHand;
 
-    private EngineLoop(EngineThread thread) {
+    private ThreadedEngine(EngineThread thread) {
         this.thread = thread;
         this.steps = thread.steps;
     }
@@ -49,7 +49,7 @@ public final class EngineLoop implements Engine {
         try {
             EngineThread thread = new EngineThread(config, listener, metrics);
             thread.start();
-            return new EngineLoop(thread);
+            return new ThreadedEngine(thread);
         } catch (LinkageError e) {
             throw KafkaSeam.Misfit.explain(e);
         }
@@ -155,8 +155,8 @@ public final class EngineLoop implements Engine {
     public EngineStatus status() {
         long now = LoopClock.systemMillis();
         Group group = steps.group;
-        Function<Function<Group, Tally>, EngineStatus.Activity> activity =
-                tally -> (group == null ? new Tally() : tally.apply(group)).read(now, EngineStatus.Activity::new);
+        Function<Function<Group, TimedCounter>, EngineStatus.Activity> activity = counter ->
+                (group == null ? new TimedCounter() : counter.apply(group)).read(now, EngineStatus.Activity::new);
         return new EngineStatus(
                 thread.network.isReachable(now),
                 thread.context.problems().current(now),
@@ -165,7 +165,7 @@ public final class EngineLoop implements Engine {
                 assignedByHand || (group != null && group.isSettled()),
                 steps.subscriptions.topics(),
                 thread.budget.used(),
-                steps.fetcher.tally().read(now, EngineStatus.Activity::new),
+                steps.fetcher.counter().read(now, EngineStatus.Activity::new),
                 steps.fetcher.fetchedBytes(),
                 activity.apply(Group::commits),
                 activity.apply(Group::rebalances),

@@ -1,7 +1,7 @@
 package io.penstock.internal.support;
 
-/** Counts one kind of exchange. The engine thread writes and any thread reads, under this object's monitor. */
-public final class Tally {
+/** Counts and times one kind of operation, such as commits. The engine thread writes and any thread reads, under this object's monitor. */
+public final class TimedCounter {
 
     /** Receives one consistent reading. */
     public interface Reader<T> {
