@@ -1,10 +1,11 @@
 package io.penstock.internal.dispatch;
 
 import io.penstock.internal.engine.EngineStatus;
+import io.penstock.internal.support.Causes;
+import io.penstock.internal.support.OneLine;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -105,9 +106,7 @@ public record ListenerStatus(
         private static final int MAX_LENGTH = 500;
 
         public static ErrorSummary of(Throwable error) {
-            String message = Objects.toString(error.getMessage(), "");
-            String cut = message.length() > MAX_LENGTH ? message.substring(0, MAX_LENGTH) + "..." : message;
-            return new ErrorSummary(error.getClass().getName(), cut.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]+", " "));
+            return new ErrorSummary(error.getClass().getName(), OneLine.of(Causes.message(error), MAX_LENGTH));
         }
 
         @Override

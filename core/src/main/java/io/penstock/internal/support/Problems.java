@@ -2,10 +2,8 @@ package io.penstock.internal.support;
 
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,7 +36,7 @@ public final class Problems {
     /** For trouble that retrying may cure. */
     public void report(String subject, String message) {
         long now = clock.now();
-        String line = message.replaceAll("\\p{Cntrl}", " ");
+        String line = OneLine.of(message);
         Problem earlier = bySubject.get(subject);
         long loggedAt = earlier == null ? now - LOG_INTERVAL_MS : earlier.loggedAt();
         if (now - loggedAt >= LOG_INTERVAL_MS) {
@@ -61,27 +59,8 @@ public final class Problems {
         if (earlier != null && !earlier.message().contains(error.getClass().getSimpleName())) {
             bySubject.remove(subject);
         }
-        report(subject, where + describe(error));
+        report(subject, where + Causes.describe(error));
         caller.accept(error);
-    }
-
-    /** The error and its causes, since a TLS or login failure says why only at the bottom. */
-    public static String describe(Throwable error) {
-        StringBuilder text = new StringBuilder();
-        causes(error).forEach(cause -> {
-            String message = String.valueOf(cause.getMessage());
-            if (text.indexOf(message) < 0) {
-                text.append(text.isEmpty() ? "" : ", caused by ")
-                        .append(cause.getClass().getSimpleName())
-                        .append(": ")
-                        .append(message);
-            }
-        });
-        return text.toString();
-    }
-
-    public static Stream<Throwable> causes(Throwable error) {
-        return Stream.iterate(error, Objects::nonNull, Throwable::getCause).limit(10);
     }
 
     public void clear(String subject) {

@@ -1,4 +1,4 @@
-/** Time, back-off and problem reports, shared by the engine's steps. */
+/** What every layer uses: time, back-off, problem reports, threads, and safe text from exceptions. */
 @NullMarked
 package io.penstock.internal.support;
 

@@ -3,7 +3,7 @@ package io.penstock.internal.wire;
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.internal.support.Backoff;
-import io.penstock.internal.support.Problems;
+import io.penstock.internal.support.Causes;
 import io.penstock.internal.support.StepContext;
 import java.nio.channels.SelectionKey;
 import java.util.Arrays;
@@ -58,7 +58,7 @@ final class Login implements ChannelBuilder {
         try {
             return KafkaSeam.channelBuilder(context.config(), context.clientId());
         } catch (RuntimeException e) {
-            if (Problems.causes(e).anyMatch(Login::comesFromJaasParser)) {
+            if (Causes.chain(e).stream().anyMatch(Login::comesFromJaasParser)) {
                 // The parser quotes the word that it stumbled on, which may be the password.
                 throw new ConfigException("sasl.jaas.config cannot be parsed. It takes the form: "
                         + "<login module class> required name=\"value\" name=\"value\";");

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.dispatch.ListenerStatus;
+import io.penstock.internal.support.LogBudget;
 import io.penstock.listener.FailurePolicy;
 import io.penstock.listener.OnFailure;
 import io.penstock.listener.RecordInfo;

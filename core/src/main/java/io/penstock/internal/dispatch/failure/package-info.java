@@ -1,4 +1,4 @@
-/** What becomes of a record that failed: the policy, the circuit breaker and dead letters. */
+/** What becomes of a record that failed: the policy and the circuit breaker. */
 @NullMarked
 package io.penstock.internal.dispatch.failure;
 

@@ -1,6 +1,6 @@
 package io.penstock.internal.dispatch.schedule;
 
-import io.penstock.internal.dispatch.failure.Diagnosis;
+import io.penstock.internal.dispatch.produce.Diagnosis;
 import io.penstock.internal.subscription.Position;
 import java.util.LinkedHashSet;
 import java.util.List;

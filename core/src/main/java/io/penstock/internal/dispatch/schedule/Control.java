@@ -1,10 +1,10 @@
 package io.penstock.internal.dispatch.schedule;
 
+import io.penstock.internal.support.PenstockThreads;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
@@ -17,12 +17,9 @@ public final class Control implements Executor {
     private final ScheduledThreadPoolExecutor executor;
     private final Consumer<Throwable> onFault;
 
-    public Control(String listenerId, Consumer<Throwable> onFault) {
+    public Control(String listenerId, PenstockThreads threads, Consumer<Throwable> onFault) {
         this.onFault = onFault;
-        executor = new ScheduledThreadPoolExecutor(
-                1, Threads.named(listenerId + "-control", false), new ThreadPoolExecutor.DiscardPolicy());
-        executor.setRemoveOnCancelPolicy(true);
-        executor.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
+        executor = threads.timer(listenerId + "-control", false);
     }
 
     @Override

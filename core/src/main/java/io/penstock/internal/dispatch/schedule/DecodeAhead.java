@@ -26,7 +26,7 @@ final class DecodeAhead implements AutoCloseable {
     DecodeAhead(Intake intake, boolean checkCrcs) {
         this.intake = intake;
         decoder = new BatchDecoder(checkCrcs, LARGEST_BATCH);
-        thread = Threads.onDemand(intake.scheduler.context.settings.id() + "-decoder");
+        thread = intake.scheduler.context.threads.onDemand(intake.scheduler.context.settings.id() + "-decoder");
     }
 
     /** If true, {@link #start} must follow, once the lock is free. */

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.penstock.internal.dispatch.ListenerStatus;
 import io.penstock.internal.dispatch.Tally;
-import io.penstock.internal.dispatch.failure.Diagnosis;
+import io.penstock.internal.dispatch.produce.Diagnosis;
 import io.penstock.listener.OnFailure;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;

@@ -4,10 +4,11 @@ import io.penstock.internal.dispatch.DispatchEvent;
 import io.penstock.internal.dispatch.DispatchHooks;
 import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.dispatch.RecordHandler;
-import io.penstock.internal.dispatch.failure.DeadLetterFormat;
-import io.penstock.internal.dispatch.failure.DeadLetterSender;
 import io.penstock.internal.dispatch.failure.FailureJudge;
 import io.penstock.internal.dispatch.offsets.CommitMetadata;
+import io.penstock.internal.dispatch.produce.DeadLetterFormat;
+import io.penstock.internal.dispatch.produce.DeadLetterSender;
+import io.penstock.internal.support.PenstockThreads;
 import io.penstock.listener.Dispatch;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -15,6 +16,7 @@ import java.util.function.Consumer;
 /** What the parts of one running listener share. Safe on any thread. */
 public final class ListenerContext {
 
+    final PenstockThreads threads = PenstockThreads.forCaller();
     final DispatchSettings settings;
     final RecordHandler handler;
     final DispatchHooks hooks;
@@ -57,10 +59,9 @@ public final class ListenerContext {
         this.controls = controls;
         this.events = events;
         this.onDeath = onDeath;
-        control = new Control(settings.id(), this::die);
+        control = new Control(settings.id(), threads, this::die);
         judge = new FailureJudge(settings, hooks.failurePolicy());
-        deadLetters = new DeadLetterSender(
-                settings, format, hooks.observer(), Threads.onDemand(settings.id() + "-dead-letters"));
+        deadLetters = new DeadLetterSender(settings, format, hooks.observer(), threads);
         batches = handler.takesBatches();
         pooled = settings.dispatch() == Dispatch.POLL_THEN_THREAD_POOL;
         acknowledgesEach = pooled && handler.acknowledges();
@@ -69,6 +70,10 @@ public final class ListenerContext {
 
     public DispatchSettings settings() {
         return settings;
+    }
+
+    public PenstockThreads threads() {
+        return threads;
     }
 
     public Controls controls() {

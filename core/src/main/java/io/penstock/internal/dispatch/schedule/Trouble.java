@@ -1,7 +1,7 @@
 package io.penstock.internal.dispatch.schedule;
 
 import io.penstock.internal.dispatch.ListenerStatus;
-import io.penstock.internal.dispatch.failure.Diagnosis;
+import io.penstock.internal.dispatch.produce.Diagnosis;
 import io.penstock.listener.OnFailure;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;

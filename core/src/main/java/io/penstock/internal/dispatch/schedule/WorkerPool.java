@@ -74,7 +74,7 @@ final class WorkerPool implements Crew {
     private void start(String name) {
         try {
             ThreadFactory factory = context.settings.workerThreads();
-            (factory == null ? Threads.named(name, true) : factory)
+            (factory == null ? context.threads.named(name, true) : factory)
                     .newThread(this::work)
                     .start();
         } catch (RuntimeException | Error e) {

@@ -1,6 +1,6 @@
 package io.penstock.internal.dispatch.session;
 
-import io.penstock.internal.dispatch.schedule.Threads;
+import io.penstock.internal.support.PenstockThreads;
 import io.penstock.listener.RebalanceListener;
 import io.penstock.listener.SeekTarget;
 import java.util.List;
@@ -24,10 +24,10 @@ final class Callbacks {
     private final List<RebalanceListener> listeners;
     private final ExecutorService thread;
 
-    Callbacks(String listenerId, List<RebalanceListener> listeners) {
+    Callbacks(String listenerId, List<RebalanceListener> listeners, PenstockThreads threads) {
         this.listenerId = listenerId;
         this.listeners = List.copyOf(listeners);
-        thread = Threads.onDemand(listenerId + "-rebalance");
+        thread = threads.onDemand(listenerId + "-rebalance");
     }
 
     boolean isEmpty() {

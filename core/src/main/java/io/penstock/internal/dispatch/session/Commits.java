@@ -1,12 +1,12 @@
 package io.penstock.internal.dispatch.session;
 
-import io.penstock.internal.dispatch.failure.LogBudget;
 import io.penstock.internal.dispatch.offsets.Progress;
 import io.penstock.internal.dispatch.schedule.Alarm;
 import io.penstock.internal.dispatch.schedule.Claim;
 import io.penstock.internal.dispatch.schedule.ListenerContext;
 import io.penstock.internal.engine.Engine;
 import io.penstock.internal.subscription.PartitionFeed;
+import io.penstock.internal.support.LogBudget;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -7,10 +7,10 @@ import io.penstock.internal.dispatch.ListenerRuntime;
 import io.penstock.internal.dispatch.ListenerStatus;
 import io.penstock.internal.dispatch.RecordHandler;
 import io.penstock.internal.dispatch.Tally;
-import io.penstock.internal.dispatch.failure.DeadLetterFormat;
+import io.penstock.internal.dispatch.produce.DeadLetterFormat;
 import io.penstock.internal.dispatch.schedule.Claim;
 import io.penstock.internal.dispatch.schedule.Controls;
-import io.penstock.internal.dispatch.schedule.Threads;
+import io.penstock.internal.support.PenstockThreads;
 import io.penstock.listener.Dispatch;
 import io.penstock.listener.OnFailure;
 import io.penstock.listener.SeekTarget;
@@ -19,6 +19,7 @@ import java.util.Collection;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +35,9 @@ public final class ManagedListener implements ListenerRuntime {
     private final RecordHandler handler;
     private final DispatchHooks hooks;
     private final Controls controls;
+    private final PenstockThreads threads = PenstockThreads.forCaller();
     private final Executor eventThread;
+    private final Executor answerThreads;
 
     // Written under this object's monitor.
     private volatile @Nullable Session session;
@@ -45,7 +48,8 @@ public final class ManagedListener implements ListenerRuntime {
         this.handler = handler;
         this.hooks = hooks;
         controls = new Controls(settings);
-        eventThread = Threads.onDemand(settings.id() + "-events");
+        eventThread = threads.onDemand(settings.id() + "-events");
+        answerThreads = threads.elastic(settings.id() + "-answers");
     }
 
     @Override
@@ -54,7 +58,11 @@ public final class ManagedListener implements ListenerRuntime {
     }
 
     @Override
-    public synchronized void start() {
+    public void start() {
+        threads.runHere(this::startSession);
+    }
+
+    private synchronized void startSession() {
         if (state() == ListenerStatus.State.RUNNING) {
             return;
         }
@@ -88,7 +96,7 @@ public final class ManagedListener implements ListenerRuntime {
         }
         CompletableFuture<Void> replayEnded =
                 replay == null ? CompletableFuture.completedFuture(null) : replay.cancel();
-        return Futures.forUser(() -> CompletableFuture.allOf(current.stop(), replayEnded));
+        return forUser(() -> CompletableFuture.allOf(current.stop(), replayEnded));
     }
 
     @Override
@@ -143,22 +151,22 @@ public final class ManagedListener implements ListenerRuntime {
 
     @Override
     public CompletableFuture<Long> seek(TopicPartition partition, SeekTarget target) {
-        return Futures.forUser(() -> Seek.perform(owner(partition), partition, target));
+        return forUser(() -> Seek.perform(owner(partition), partition, target));
     }
 
     @Override
     public CompletableFuture<Void> skip(TopicPartition partition, long offset) {
-        return Futures.forUser(() -> claim(partition).giveUp(offset, OnFailure.SKIP));
+        return forUser(() -> claim(partition).giveUp(offset, OnFailure.SKIP));
     }
 
     @Override
     public CompletableFuture<Void> deadLetter(TopicPartition partition, long offset) {
-        return Futures.forUser(() -> claim(partition).giveUp(offset, OnFailure.DEAD_LETTER));
+        return forUser(() -> claim(partition).giveUp(offset, OnFailure.DEAD_LETTER));
     }
 
     @Override
     public synchronized CompletableFuture<Replayed> replayDeadLetters() {
-        return Futures.forUser(this::beginReplay);
+        return forUser(this::beginReplay);
     }
 
     private CompletableFuture<Replayed> beginReplay() {
@@ -170,6 +178,10 @@ public final class ManagedListener implements ListenerRuntime {
         }
         replay = new Replay(running(), handler, hooks);
         return replay.result();
+    }
+
+    private <T> CompletableFuture<T> forUser(Supplier<CompletableFuture<T>> operation) {
+        return threads.callHere(() -> Futures.forUser(operation, answerThreads));
     }
 
     private Session running() {
@@ -200,13 +212,13 @@ public final class ManagedListener implements ListenerRuntime {
 
     @Override
     public CompletableFuture<Void> awaitAssigned(Duration timeout) {
-        return Futures.forUser(() -> Waits.assigned(settings.id(), () -> session, timeout));
+        return forUser(() -> Waits.assigned(settings.id(), () -> session, timeout));
     }
 
     @Override
     public CompletableFuture<Void> awaitCaughtUp(Duration timeout) {
         long start = System.nanoTime();
-        return Futures.forUser(() -> Waits.assigned(settings.id(), () -> session, timeout)
+        return forUser(() -> Waits.assigned(settings.id(), () -> session, timeout)
                 .thenCompose(assigned -> Waits.caughtUp(running(), timeout.minusNanos(System.nanoTime() - start))));
     }
 

@@ -8,7 +8,6 @@ import io.penstock.internal.dispatch.schedule.Intake;
 import io.penstock.internal.dispatch.schedule.ListenerContext;
 import io.penstock.internal.dispatch.schedule.Poller;
 import io.penstock.internal.dispatch.schedule.Scheduler;
-import io.penstock.internal.dispatch.schedule.Threads;
 import io.penstock.internal.engine.Engine;
 import io.penstock.internal.engine.EngineConfig;
 import io.penstock.internal.engine.EngineListener;
@@ -104,7 +103,8 @@ final class Member implements EngineListener {
     }
 
     void start(String threadName) {
-        Threads.named(threadName, true)
+        context.threads()
+                .named(threadName, true)
                 .newThread(new Poller(intake, plan.checksCrcs()))
                 .start();
         commits.start();

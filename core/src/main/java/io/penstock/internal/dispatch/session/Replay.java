@@ -5,7 +5,7 @@ import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.dispatch.ListenerRuntime;
 import io.penstock.internal.dispatch.RecordHandler;
 import io.penstock.internal.dispatch.Tally;
-import io.penstock.internal.dispatch.failure.DeadLetterFormat;
+import io.penstock.internal.dispatch.produce.DeadLetterFormat;
 import io.penstock.internal.dispatch.schedule.Controls;
 import io.penstock.internal.engine.Engine;
 import io.penstock.internal.subscription.Subscription;
@@ -51,7 +51,8 @@ final class Replay {
         result = engine.describeTopics(
                         topics.stream().map(format::topicFor).collect(Collectors.toSet()), LOOKUP_TIMEOUT)
                 .thenCompose(found -> Waits.endOffsets(engine, partitions(found), LOOKUP_TIMEOUT))
-                .thenComposeAsync(ends -> run(topics, ends));
+                .thenComposeAsync(
+                        ends -> run(topics, ends), live.context.threads().elastic(settings.id() + "-replay"));
     }
 
     CompletableFuture<ListenerRuntime.Replayed> result() {

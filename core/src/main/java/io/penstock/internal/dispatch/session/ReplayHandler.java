@@ -2,7 +2,7 @@ package io.penstock.internal.dispatch.session;
 
 import io.penstock.internal.dispatch.Call;
 import io.penstock.internal.dispatch.RecordHandler;
-import io.penstock.internal.dispatch.failure.DeadLetterFormat;
+import io.penstock.internal.dispatch.produce.DeadLetterFormat;
 import io.penstock.internal.record.RecordBlock;
 import io.penstock.listener.Acknowledgment;
 import io.penstock.listener.RecordInfo;

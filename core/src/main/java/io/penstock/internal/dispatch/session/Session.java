@@ -5,7 +5,7 @@ import io.penstock.internal.dispatch.DispatchHooks;
 import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.dispatch.ListenerStatus;
 import io.penstock.internal.dispatch.RecordHandler;
-import io.penstock.internal.dispatch.failure.DeadLetterFormat;
+import io.penstock.internal.dispatch.produce.DeadLetterFormat;
 import io.penstock.internal.dispatch.schedule.Claim;
 import io.penstock.internal.dispatch.schedule.Controls;
 import io.penstock.internal.dispatch.schedule.ListenerContext;
@@ -65,7 +65,7 @@ final class Session {
         endOffsets = replayUntil;
         context = new ListenerContext(settings, handler, hooks, controls, format, events, this::die);
         handOvers = new HandOvers(context);
-        callbacks = new Callbacks(settings.id(), hooks.rebalanceListeners());
+        callbacks = new Callbacks(settings.id(), hooks.rebalanceListeners(), context.threads());
         List<MemberPlan> plans = MemberPlan.of(settings);
         for (MemberPlan plan : plans) {
             if (schedulers.isEmpty() || settings.dispatch() == Dispatch.THREAD_PER_CONSUMER) {

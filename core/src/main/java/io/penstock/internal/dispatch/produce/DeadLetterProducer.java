@@ -1,4 +1,4 @@
-package io.penstock.internal.dispatch.failure;
+package io.penstock.internal.dispatch.produce;
 
 import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.record.BatchDecoder;

@@ -1,4 +1,4 @@
-package io.penstock.internal.dispatch.failure;
+package io.penstock.internal.support;
 
 import java.util.concurrent.TimeUnit;
 

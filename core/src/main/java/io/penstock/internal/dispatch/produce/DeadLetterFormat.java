@@ -1,4 +1,4 @@
-package io.penstock.internal.dispatch.failure;
+package io.penstock.internal.dispatch.produce;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -1,10 +1,9 @@
-package io.penstock.internal.dispatch.failure;
+package io.penstock.internal.dispatch.produce;
 
 import io.penstock.internal.dispatch.ListenerStatus;
+import io.penstock.internal.support.Causes;
+import io.penstock.internal.support.OneLine;
 import io.penstock.listener.UnbindableRecordException;
-import java.io.PrintWriter;
-import java.io.StringWriter;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,17 +20,14 @@ public record Diagnosis(String type, String causeType, String message, String st
         // spring-kafka's cause header names the first exception below its own wrapper, and so does this one.
         Throwable original = error instanceof UnbindableRecordException unbindable ? unbindable.original() : null;
         Throwable cause = original != null ? original : error;
-        StringWriter trace = new StringWriter();
-        if (original != null) {
-            // The letter holds the record anyway, so here the parser may quote it.
-            trace.append(error + System.lineSeparator() + "Caused by: ");
-        }
-        cause.printStackTrace(new PrintWriter(trace));
+        // The letter holds the record anyway, so here the parser may quote it.
+        String trace =
+                (original == null ? "" : error + System.lineSeparator() + "Caused by: ") + Causes.stackTrace(cause);
         return new Diagnosis(
                 error.getClass().getName(),
                 cause.getClass().getName(),
-                cut(Objects.toString(error.getMessage(), ""), MAX_MESSAGE_CHARS),
-                cut(trace.toString(), MAX_TRACE_CHARS),
+                OneLine.cut(Causes.message(error), MAX_MESSAGE_CHARS),
+                OneLine.cut(trace, MAX_TRACE_CHARS),
                 error instanceof UnbindableRecordException unbindable && unbindable.isKey());
     }
 
@@ -45,9 +41,5 @@ public record Diagnosis(String type, String causeType, String message, String st
     /** Roughly what this object holds on the heap. */
     public int bytes() {
         return message.length() + stackTrace.length();
-    }
-
-    private static String cut(String text, int maxChars) {
-        return text.length() <= maxChars ? text : text.substring(0, maxChars - 3) + "...";
     }
 }

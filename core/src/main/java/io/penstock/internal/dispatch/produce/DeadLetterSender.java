@@ -1,15 +1,17 @@
-package io.penstock.internal.dispatch.failure;
+package io.penstock.internal.dispatch.produce;
 
 import io.penstock.internal.dispatch.CallObserver;
 import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.dispatch.ListenerStatus;
 import io.penstock.internal.record.RecordBlock;
+import io.penstock.internal.support.LogBudget;
+import io.penstock.internal.support.PenstockThreads;
 import io.penstock.listener.RecordInfo;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -35,7 +37,7 @@ public final class DeadLetterSender {
     private final DispatchSettings settings;
     private final DeadLetterFormat format;
     private final @Nullable CallObserver observer;
-    private final ExecutorService thread;
+    private final ScheduledExecutorService thread;
     private final LogBudget lines = new LogBudget(3);
     private final Map<String, Refusal> refusals = new HashMap<>();
     private final AtomicInteger unanswered = new AtomicInteger();
@@ -62,11 +64,11 @@ public final class DeadLetterSender {
             DispatchSettings settings,
             DeadLetterFormat format,
             @Nullable CallObserver observer,
-            ExecutorService thread) {
+            PenstockThreads threads) {
         this.settings = settings;
         this.format = format;
         this.observer = observer;
-        this.thread = thread;
+        thread = threads.onDemandTimer(settings.id() + "-dead-letters");
     }
 
     /**
@@ -138,15 +140,17 @@ public final class DeadLetterSender {
     }
 
     private void closeProducerWhenIdle() {
-        CompletableFuture.delayedExecutor(IDLE_SECONDS, TimeUnit.SECONDS, thread)
-                .execute(() -> {
+        thread.schedule(
+                () -> {
                     if (usedLately || unanswered.get() > 0) {
                         usedLately = false;
                         closeProducerWhenIdle();
                     } else {
                         closeProducer();
                     }
-                });
+                },
+                IDLE_SECONDS,
+                TimeUnit.SECONDS);
     }
 
     private void closeProducer() {
