@@ -110,7 +110,7 @@ public final class PollingConsumer<K, V> {
         properties.putIfAbsent(ConsumerConfig.RECEIVE_BUFFER_CONFIG, -1);
         long budget =
                 (Long) Objects.requireNonNull(OWN_SETTINGS.parse(properties).get(MAX_BUFFERED_BYTES));
-        return new EngineConfig(properties, EngineConfig.Caller.POLLING, budget);
+        return new EngineConfig(properties, EngineConfig.Caller.POLLING, () -> budget);
     }
 
     public ConsumerRecords<K, V> poll(Duration timeout) {

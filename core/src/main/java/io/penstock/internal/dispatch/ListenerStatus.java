@@ -3,6 +3,7 @@ package io.penstock.internal.dispatch;
 import io.penstock.internal.engine.EngineStatus;
 import io.penstock.internal.support.Causes;
 import io.penstock.internal.support.OneLine;
+import io.penstock.internal.support.Standstill;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param deathCause why the state is {@link State#DEAD}
  * @param paused whether a user has paused the whole listener
  * @param problems what is being retried right now: the members' problems, corrupt batches, dead letters not sent
+ * @param standstills what the engines have not been able to read for the stall timeout. Each is among the problems too
  * @param members one for each consumer; empty unless running or stopping
  * @param bufferedBytes fetched and decoded bytes together
  * @param workers how many calls may run at once: the number of consumers in thread-per-consumer
@@ -27,6 +29,7 @@ public record ListenerStatus(
         boolean paused,
         boolean breakerOpen,
         List<String> problems,
+        List<Standstill> standstills,
         List<Member> members,
         List<Partition> partitions,
         long bufferedBytes,
@@ -84,7 +87,12 @@ public record ListenerStatus(
             long lag,
             @Nullable PauseReason pauseReason,
             @Nullable Unfinished oldest,
-            boolean stalled) {}
+            boolean stalled) {
+
+        public Partition asStalled() {
+            return new Partition(partition, clientId, committed, finished, start, end, lag, pauseReason, oldest, true);
+        }
+    }
 
     /**
      * An unfinished record.
@@ -116,7 +124,7 @@ public record ListenerStatus(
     }
 
     public boolean stalled() {
-        return partitions.stream().anyMatch(Partition::stalled);
+        return !standstills.isEmpty() || partitions.stream().anyMatch(Partition::stalled);
     }
 
     /** False when a member can reach no broker. */

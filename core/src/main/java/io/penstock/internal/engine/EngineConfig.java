@@ -1,14 +1,16 @@
 package io.penstock.internal.engine;
 
 import java.util.Map;
+import java.util.function.LongSupplier;
 
 /**
  * How to run one engine.
  *
  * @param properties Kafka's consumer keys, with Kafka's defaults for those that are absent; deserializers are not needed
- * @param fetchBufferBytes the most that may be in flight and queued in feeds, beyond one oversized batch per fetch
+ * @param fetchBufferBytes the most that may be in flight and queued in feeds, beyond one oversized batch per fetch.
+ *     It may change while the engine runs
  */
-public record EngineConfig(Map<String, Object> properties, Caller caller, long fetchBufferBytes) {
+public record EngineConfig(Map<String, Object> properties, Caller caller, LongSupplier fetchBufferBytes) {
 
     /** Who reads the feeds. */
     public enum Caller {

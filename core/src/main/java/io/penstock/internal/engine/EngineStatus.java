@@ -1,5 +1,6 @@
 package io.penstock.internal.engine;
 
+import io.penstock.internal.support.Standstill;
 import java.util.List;
 import java.util.Set;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param reachable false once brokers have refused, or not answered, for a few seconds
  * @param problems what is being retried right now, each a sentence that names the cause and holds no secret
+ * @param standstills what should be read and is not, the longest first. Empty for a caller that polls
  * @param member null without a group id
  * @param settled whether the member is in the group with no rebalance under way, or is assigned by hand
  * @param topics the subscribed topics; for a pattern, those that match now
@@ -18,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 public record EngineStatus(
         boolean reachable,
         List<String> problems,
+        List<Standstill> standstills,
         @Nullable String clusterId,
         @Nullable ConsumerGroupMetadata member,
         boolean settled,

@@ -3,6 +3,7 @@ package io.penstock.internal.engine;
 import io.penstock.internal.fetch.FetchBudget;
 import io.penstock.internal.support.LoopClock;
 import io.penstock.internal.support.Problems;
+import io.penstock.internal.support.Standstills;
 import io.penstock.internal.support.StepContext;
 import io.penstock.internal.wire.SelectorNetwork;
 import java.time.Duration;
@@ -53,6 +54,7 @@ final class EngineThread {
                 settings,
                 clock,
                 new Problems(name, clock, this::onError),
+                new Standstills(),
                 this::post,
                 config.caller() == EngineConfig.Caller.DISPATCHING);
         budget = new FetchBudget(config.fetchBufferBytes(), this::wake);

@@ -5,6 +5,7 @@ import io.penstock.internal.fetch.Fetcher;
 import io.penstock.internal.fetch.OffsetLookup;
 import io.penstock.internal.fetch.Positions;
 import io.penstock.internal.fetch.ResetPolicy;
+import io.penstock.internal.fetch.StandstillWatch;
 import io.penstock.internal.fetch.TruncationCheck;
 import io.penstock.internal.group.Group;
 import io.penstock.internal.metadata.Brokers;
@@ -36,6 +37,7 @@ final class Steps {
     final @Nullable PollWatch pollWatch;
     private final Positions positions;
     private final TruncationCheck truncation;
+    private final StandstillWatch standstills;
     private boolean fetching = true;
 
     Steps(StepContext context, Network network, FetchBudget budget, PartitionListener listener, Runnable wakeEngine) {
@@ -56,9 +58,11 @@ final class Steps {
                     member.committed(partitions, result);
                     return result;
                 };
-        positions = new Positions(context, subscriptions, metadata, offsets, resets, committed, listener::onFetched);
+        positions = new Positions(context, subscriptions, metadata, offsets, resets, committed);
         truncation = new TruncationCheck(context, network, metadata, subscriptions, resets);
         fetcher = new Fetcher(context, network, metadata, subscriptions, resets, budget, listener::onFetched);
+        standstills =
+                new StandstillWatch(context, subscriptions, metadata.view(), offsets, budget, listener::onFetched);
     }
 
     void subscribe(Subscription subscription) {
@@ -95,6 +99,7 @@ final class Steps {
             positions.step();
             truncation.step();
             fetcher.step();
+            standstills.step();
         }
         if (pollWatch != null) {
             pollWatch.step();

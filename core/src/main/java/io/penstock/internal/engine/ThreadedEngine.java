@@ -160,6 +160,7 @@ public final class ThreadedEngine implements Engine {
         return new EngineStatus(
                 thread.network.isReachable(now),
                 thread.context.problems().current(now),
+                thread.context.standstills().current(now),
                 steps.metadata.view().clusterId(),
                 group == null ? null : group.describe(),
                 assignedByHand || (group != null && group.isSettled()),

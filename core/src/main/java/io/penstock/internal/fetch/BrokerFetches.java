@@ -227,7 +227,7 @@ final class BrokerFetches {
             }
             backoff.reset();
             shared.counter().succeeded(flight.sentAt(), clock.now());
-            shared.context().problems().clear(subject());
+            shared.context().problems().clear(subject(node));
             byName = response.version() <= LAST_VERSION_WITH_TOPIC_NAMES;
             for (FetchTarget target : flight.targets().values()) {
                 target.state().answered(clock.now());
@@ -299,7 +299,7 @@ final class BrokerFetches {
             shared.context()
                     .problems()
                     .report(
-                            subject(),
+                            subject(node),
                             "Broker " + flight.route().address() + " answers fetches with "
                                     + (error == Errors.NONE ? "partitions that were not asked for" : error));
         }
@@ -313,7 +313,7 @@ final class BrokerFetches {
             session.restart();
         }
         if (failure instanceof UnsupportedVersionException) {
-            shared.context().problems().raise(subject(), failure);
+            shared.context().problems().raise(subject(node), failure);
         }
         flight.targets().values().forEach(target -> target.state().readFromLeader());
         shared.metadata().view().brokers().failed(flight.route());
@@ -338,7 +338,7 @@ final class BrokerFetches {
         return closed;
     }
 
-    private String subject() {
+    static String subject(Node node) {
         return "fetch " + node.id();
     }
 }

@@ -55,8 +55,8 @@ final class FetchAnswers {
             return 0;
         }
         boolean stable = committedOnly && answer.lastStableOffset() >= 0;
-        target.feed()
-                .updateLogBounds(answer.logStartOffset(), stable ? answer.lastStableOffset() : answer.highWatermark());
+        long end = stable ? answer.lastStableOffset() : answer.highWatermark();
+        target.feed().updateLogBounds(answer.logStartOffset(), end, answer.highWatermark());
         if (answer.preferredReadReplica() >= 0) {
             state.readFrom(answer.preferredReadReplica(), context.clock().now() + followerLeaseMs);
         }

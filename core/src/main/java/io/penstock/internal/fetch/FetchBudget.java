@@ -6,6 +6,7 @@ import io.penstock.internal.wire.BufferPool;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
 
 /**
  * The bytes that fetching may hold: reserved for requests in flight, or received and not yet read. The engine thread
@@ -19,13 +20,14 @@ public final class FetchBudget {
     /** What a response costs in objects, however few its bytes. */
     private static final int RESPONSE_OVERHEAD = 256;
 
-    private final long limit;
+    private final LongSupplier limit;
     private final AtomicLong used = new AtomicLong();
     private final BufferPool pool;
     private final Runnable wakeEngine;
     private volatile boolean engineWaits;
+    private boolean shortOfRoom;
 
-    public FetchBudget(long limit, Runnable wakeEngine) {
+    public FetchBudget(LongSupplier limit, Runnable wakeEngine) {
         this.limit = limit;
         this.wakeEngine = wakeEngine;
         this.pool = new BufferPool(limit, used::get);
@@ -40,7 +42,7 @@ public final class FetchBudget {
     }
 
     long limit() {
-        return limit;
+        return limit.getAsLong();
     }
 
     /** Whether a release must wake the engine, because some partition waits for room. */
@@ -50,11 +52,17 @@ public final class FetchBudget {
 
     boolean tryReserve(long bytes) {
         long now = used.get();
-        if (now > 0 && now + bytes > limit) {
+        shortOfRoom = now > 0 && now + bytes > limit();
+        if (shortOfRoom) {
             return false;
         }
         used.addAndGet(bytes);
         return true;
+    }
+
+    /** Whether the last reservation was refused. */
+    boolean isShortOfRoom() {
+        return shortOfRoom;
     }
 
     void unreserve(long bytes) {

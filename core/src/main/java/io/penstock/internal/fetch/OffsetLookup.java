@@ -20,6 +20,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.OffsetAndTimestamp;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
@@ -35,6 +36,7 @@ public final class OffsetLookup {
     private record Query(
             TopicPartition partition,
             long timestamp,
+            IsolationLevel isolation,
             CompletableFuture<Optional<OffsetAndTimestamp>> result,
             Backoff backoff) {}
 
@@ -53,7 +55,13 @@ public final class OffsetLookup {
 
     /** Tries until the result is complete, by this or by any other hand. It is empty if no record is that new. */
     public CompletableFuture<Optional<OffsetAndTimestamp>> find(TopicPartition partition, long timestamp) {
-        Query query = new Query(partition, timestamp, new CompletableFuture<>(), context.newBackoff());
+        return find(partition, timestamp, context.isolationLevel());
+    }
+
+    /** As the other {@code find}, whatever the consumer's own isolation level is. */
+    CompletableFuture<Optional<OffsetAndTimestamp>> find(
+            TopicPartition partition, long timestamp, IsolationLevel isolation) {
+        Query query = new Query(partition, timestamp, isolation, new CompletableFuture<>(), context.newBackoff());
         queries.add(query);
         return query.result();
     }
@@ -92,9 +100,12 @@ public final class OffsetLookup {
             if (refusal != null) {
                 query.result().completeExceptionally(refusal);
             } else if (leader != null && query.backoff().isDue()) {
-                // A partition may stand only once in a request; a second query for it goes in the next.
-                byLeader.computeIfAbsent(Route.to(leader, Route.Lane.CONTROL), route -> new HashMap<>())
-                        .putIfAbsent(query.partition(), query);
+                // A request has one isolation level and names a partition only once. Other queries go in the next.
+                Map<TopicPartition, Query> asked =
+                        byLeader.computeIfAbsent(Route.to(leader, Route.Lane.CONTROL), route -> new HashMap<>());
+                if (asked.isEmpty() || isolation(asked) == query.isolation()) {
+                    asked.putIfAbsent(query.partition(), query);
+                }
             }
         }
         byLeader.forEach((route, asked) -> {
@@ -104,10 +115,14 @@ public final class OffsetLookup {
         });
     }
 
+    private static IsolationLevel isolation(Map<TopicPartition, Query> asked) {
+        return asked.values().iterator().next().isolation();
+    }
+
     private void send(Route route, Map<TopicPartition, Query> asked) {
         ListOffsetsRequestData body = new ListOffsetsRequestData()
                 .setReplicaId(-1)
-                .setIsolationLevel(context.isolationLevel().id())
+                .setIsolationLevel(isolation(asked).id())
                 .setTimeoutMs(context.config().getInt(ConsumerConfig.REQUEST_TIMEOUT_MS_CONFIG))
                 .setTopics(ByTopic.group(
                         asked,
@@ -156,7 +171,7 @@ public final class OffsetLookup {
                     .completeExceptionally(new TopicAuthorizationException(
                             Set.of(query.partition().topic())));
         } else if (error == Errors.NONE && !noMatch) {
-            context.problems().clear(subject(query));
+            context.problems().clear(subject(query.partition()));
             query.result()
                     .complete(Optional.of(new OffsetAndTimestamp(
                             answer.offset(),
@@ -166,7 +181,9 @@ public final class OffsetLookup {
             retry(query);
             if (query.backoff().isAtItsLongest()) {
                 context.problems()
-                        .report(subject(query), "The leader of " + query.partition() + " names no offset: " + error);
+                        .report(
+                                subject(query.partition()),
+                                "The leader of " + query.partition() + " names no offset: " + error);
             }
         }
     }
@@ -176,7 +193,7 @@ public final class OffsetLookup {
         metadata.refresh();
     }
 
-    private static String subject(Query query) {
-        return "offsets " + query.partition();
+    static String subject(TopicPartition partition) {
+        return "offsets " + partition;
     }
 }

@@ -36,19 +36,13 @@ public final class Positions {
 
     private static final Logger LOG = LoggerFactory.getLogger(Positions.class);
 
-    /** How often the end of a log that is not being fetched is looked up, so that its lag stays true. */
-    private static final long END_REFRESH_MS = 5_000;
-
     private final StepContext context;
     private final SubscriptionState subscriptions;
     private final MetadataUpdater metadata;
     private final OffsetLookup offsets;
     private final ResetPolicy resets;
     private final @Nullable Committed committed;
-    private final Runnable onEndMoved;
     private final List<Lookup> lookups = new ArrayList<>();
-    private final List<CompletableFuture<?>> endLookups = new ArrayList<>();
-    private long refreshEndsAt;
 
     public Positions(
             StepContext context,
@@ -56,16 +50,13 @@ public final class Positions {
             MetadataUpdater metadata,
             OffsetLookup offsets,
             ResetPolicy resets,
-            @Nullable Committed committed,
-            Runnable onEndMoved) {
+            @Nullable Committed committed) {
         this.context = context;
         this.subscriptions = subscriptions;
         this.metadata = metadata;
         this.offsets = offsets;
         this.resets = resets;
         this.committed = committed;
-        this.onEndMoved = onEndMoved;
-        this.refreshEndsAt = context.clock().now() + END_REFRESH_MS;
     }
 
     public void step() {
@@ -91,9 +82,6 @@ public final class Positions {
         if (!fresh.isEmpty()
                 && metadata.idCheck().confirms(metadata.view().brokers().any(), topics)) {
             loadCommitted(fresh);
-        }
-        if (context.dispatching() && context.clock().reached(refreshEndsAt)) {
-            refreshEnds();
         }
     }
 
@@ -190,27 +178,5 @@ public final class Positions {
                                                         .offset(),
                                                 Position.NO_EPOCH),
                                         reset.origin()))));
-    }
-
-    private void refreshEnds() {
-        long now = context.clock().now();
-        refreshEndsAt = now + END_REFRESH_MS;
-        context.clock().wakeAt(refreshEndsAt);
-        endLookups.forEach(lookup -> lookup.cancel(false));
-        endLookups.clear();
-        for (OwnedPartition state : subscriptions.owned()) {
-            PartitionFeed feed = state.feed();
-            if (feed != null
-                    && (feed.isPaused() || feed.endOffset() < 0 || now - state.answeredAt() >= END_REFRESH_MS)) {
-                var lookup = offsets.find(state.partition(), SubscriptionState.LATEST);
-                endLookups.add(lookup);
-                lookup.thenAccept(end -> {
-                    if (end.isPresent() && end.get().offset() > feed.endOffset()) {
-                        feed.updateLogBounds(-1, end.get().offset());
-                        onEndMoved.run();
-                    }
-                });
-            }
-        }
     }
 }

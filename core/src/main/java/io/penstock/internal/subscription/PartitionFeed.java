@@ -52,6 +52,7 @@ public final class PartitionFeed {
     private volatile boolean paused;
     private volatile long queuedBytes;
     private volatile long endOffset = -1;
+    private volatile long highWatermark = -1;
     private volatile long logStartOffset = -1;
     private volatile Position cursor;
     private boolean taken;
@@ -84,6 +85,11 @@ public final class PartitionFeed {
     /** The last stable offset under read_committed, else the high watermark; -1 until a broker has said. */
     public long endOffset() {
         return endOffset;
+    }
+
+    /** The end of the log with its open transactions, which is what lag counts to; -1 until a broker has said. */
+    public long highWatermark() {
+        return highWatermark;
     }
 
     /** -1 until a broker has said. */
@@ -143,12 +149,16 @@ public final class PartitionFeed {
         return queuedBytes;
     }
 
-    public void updateLogBounds(long logStart, long end) {
+    /** A negative value leaves that bound as it is. */
+    public void updateLogBounds(long logStart, long end, long watermark) {
         if (logStart >= 0) {
             logStartOffset = logStart;
         }
         if (end >= 0) {
             endOffset = end;
+        }
+        if (watermark >= 0) {
+            highWatermark = watermark;
         }
     }
 

@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -71,9 +72,19 @@ public final class Problems {
         }
     }
 
+    /** The current problem with this subject, if there is one. */
+    public @Nullable String about(String subject) {
+        Problem problem = bySubject.get(subject);
+        return problem != null && isCurrent(problem, clock.now()) ? problem.message() : null;
+    }
+
+    private static boolean isCurrent(Problem problem, long now) {
+        return !problem.ended() && now - problem.seenAt() < FORGET_AFTER_MS;
+    }
+
     public List<String> current(long now) {
         return bySubject.values().stream()
-                .filter(problem -> !problem.ended() && now - problem.seenAt() < FORGET_AFTER_MS)
+                .filter(problem -> isCurrent(problem, now))
                 .map(Problem::message)
                 .distinct()
                 .sorted()

@@ -14,7 +14,12 @@ import org.jspecify.annotations.Nullable;
  * @param dispatching whether the caller is a dispatcher, not code that polls
  */
 public record StepContext(
-        AbstractConfig config, LoopClock clock, Problems problems, Executor mailbox, boolean dispatching) {
+        AbstractConfig config,
+        LoopClock clock,
+        Problems problems,
+        Standstills standstills,
+        Executor mailbox,
+        boolean dispatching) {
 
     public String clientId() {
         return config.getString(ConsumerConfig.CLIENT_ID_CONFIG);

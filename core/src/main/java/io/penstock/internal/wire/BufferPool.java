@@ -23,13 +23,13 @@ public final class BufferPool implements MemoryPool {
     private static final Queue<WeakReference<ByteBuffer>> DISCARDED = new ConcurrentLinkedQueue<>();
 
     private final List<ByteBuffer> idle = new ArrayList<>();
-    private final long limit;
+    private final LongSupplier limit;
     private final LongSupplier bytesInUse;
     private long idleBytes;
     private boolean usedSinceTrim;
 
     /** Idle buffers are kept only while they and {@code bytesInUse} together stay within the limit. */
-    public BufferPool(long limit, LongSupplier bytesInUse) {
+    public BufferPool(LongSupplier limit, LongSupplier bytesInUse) {
         this.limit = limit;
         this.bytesInUse = bytesInUse;
     }
@@ -42,7 +42,7 @@ public final class BufferPool implements MemoryPool {
     @Override
     public ByteBuffer tryAllocate(int size) {
         long capacity = capacityFor(size);
-        if (size < SMALLEST_POOLED || capacity > Math.min(limit / 2, Integer.MAX_VALUE)) {
+        if (size < SMALLEST_POOLED || capacity > Math.min(limit.getAsLong() / 2, Integer.MAX_VALUE)) {
             return ByteBuffer.allocate(size);
         }
         ByteBuffer reused = reuse((int) capacity);
@@ -86,7 +86,7 @@ public final class BufferPool implements MemoryPool {
     }
 
     private boolean isOverLimit() {
-        return idleBytes + bytesInUse.getAsLong() > limit;
+        return idleBytes + bytesInUse.getAsLong() > limit.getAsLong();
     }
 
     private ByteBuffer remove(int index) {
@@ -97,7 +97,7 @@ public final class BufferPool implements MemoryPool {
 
     @Override
     public synchronized void release(ByteBuffer buffer) {
-        if (buffer.isDirect() && idleBytes + buffer.capacity() <= limit) {
+        if (buffer.isDirect() && idleBytes + buffer.capacity() <= limit.getAsLong()) {
             idle.add(buffer);
             idleBytes += buffer.capacity();
         }

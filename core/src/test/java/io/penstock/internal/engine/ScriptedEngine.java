@@ -9,6 +9,7 @@ import io.penstock.internal.subscription.Position;
 import io.penstock.internal.subscription.Subscription;
 import io.penstock.internal.support.LoopClock;
 import io.penstock.internal.support.Problems;
+import io.penstock.internal.support.Standstills;
 import io.penstock.internal.support.StepContext;
 import io.penstock.internal.wire.Api;
 import io.penstock.internal.wire.Request;
@@ -49,6 +50,7 @@ final class ScriptedEngine implements PartitionListener {
 
     final FakeNetwork network = new FakeNetwork();
     final LoopClock clock = new LoopClock();
+    final Standstills standstills = new Standstills();
     final FetchBudget budget;
     final Steps steps;
     final List<String> events = new ArrayList<>();
@@ -71,9 +73,14 @@ final class ScriptedEngine implements PartitionListener {
     ScriptedEngine(Map<String, Object> settings, long budgetBytes) {
         Map<String, Object> all = new HashMap<>(Map.of("bootstrap.servers", "broker.invalid:1"));
         all.putAll(settings);
-        budget = new FetchBudget(budgetBytes, clock::again);
+        budget = new FetchBudget(() -> budgetBytes, clock::again);
         StepContext context = new StepContext(
-                new EngineSettings(all), clock, new Problems("test", clock, errors::add), mailbox::add, true);
+                new EngineSettings(all),
+                clock,
+                new Problems("test", clock, errors::add),
+                standstills,
+                mailbox::add,
+                true);
         steps = new Steps(context, network, budget, this, clock::again);
     }
 

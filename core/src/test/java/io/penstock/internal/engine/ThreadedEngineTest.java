@@ -29,7 +29,8 @@ class ThreadedEngineTest {
 
     private Engine start(Map<String, Object> properties) {
         return ThreadedEngine.start(
-                new EngineConfig(properties, EngineConfig.Caller.DISPATCHING, 1 << 20), new IndifferentListener() {
+                new EngineConfig(properties, EngineConfig.Caller.DISPATCHING, () -> 1 << 20),
+                new IndifferentListener() {
                     @Override
                     public void onFeed(PartitionFeed feed) {
                         feeds.put(feed.partition(), feed);

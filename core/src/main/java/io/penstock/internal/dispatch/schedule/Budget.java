@@ -2,6 +2,7 @@ package io.penstock.internal.dispatch.schedule;
 
 import java.util.ArrayDeque;
 import java.util.Collection;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,8 +15,7 @@ final class Budget {
     /** One such part is kept for spare chunks, and one for the histories of records that fail when all else is used. */
     private static final int RESERVE_FRACTION = 16;
 
-    private final long limit;
-    private final long reserve;
+    private final LongSupplier allowance;
     private final Collection<Claim> claims;
     private final Doorbell poller;
     private final ArrayDeque<Chunk> spares = new ArrayDeque<>();
@@ -25,11 +25,18 @@ final class Budget {
     private boolean awaited;
     private @Nullable ClaimMemory largest;
 
-    Budget(long bytes, Collection<Claim> claims, Doorbell poller) {
-        reserve = bytes / RESERVE_FRACTION;
-        limit = bytes - 2 * reserve;
+    Budget(LongSupplier allowance, Collection<Claim> claims, Doorbell poller) {
+        this.allowance = allowance;
         this.claims = claims;
         this.poller = poller;
+    }
+
+    private long reserve() {
+        return allowance.getAsLong() / RESERVE_FRACTION;
+    }
+
+    private long limit() {
+        return reserve() * (RESERVE_FRACTION - 2);
     }
 
     long used() {
@@ -37,20 +44,20 @@ final class Budget {
     }
 
     boolean isExhausted() {
-        return counted() >= limit;
+        return counted() >= limit();
     }
 
     boolean isRelaxed() {
-        return counted() < limit / 2;
+        return counted() < limit() / 2;
     }
 
     boolean isFullOfTrouble() {
-        return troubleBytes >= reserve && used >= limit;
+        return troubleBytes >= reserve() && used >= limit();
     }
 
     /** One claim's oversized batch is not held against the others, since it may be stuck. */
     private long counted() {
-        return largest == null ? used : used - Math.max(0, largest.bytes() - limit / 2);
+        return largest == null ? used : used - Math.max(0, largest.bytes() - limit() / 2);
     }
 
     void grown(ClaimMemory memory) {
@@ -64,7 +71,7 @@ final class Budget {
     }
 
     long share() {
-        return limit / 2 / Math.max(1, claims.size());
+        return limit() / 2 / Math.max(1, claims.size());
     }
 
     /** Whether a claim that holds so much may decode another batch, whose size nobody knows yet. */
@@ -96,7 +103,7 @@ final class Budget {
 
     void recycle(Chunk chunk) {
         chunk.bytes = chunk.weigh();
-        if (!chunk.single && spares.size() < MAX_SPARES && spareBytes + chunk.bytes <= reserve) {
+        if (!chunk.single && spares.size() < MAX_SPARES && spareBytes + chunk.bytes <= reserve()) {
             spareBytes += chunk.bytes;
             spares.push(chunk);
         }

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
+import java.util.function.LongSupplier;
 import java.util.function.ToLongFunction;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +53,7 @@ public final class Intake {
      */
     public Intake(
             Scheduler scheduler,
-            long maxBytes,
+            LongSupplier maxBytes,
             Runnable onProgress,
             BiFunction<TopicPartition, Position, CompletableFuture<Void>> seeks,
             ToLongFunction<TopicPartition> endOffsets) {

@@ -39,7 +39,7 @@ final class Source {
 
     /** A feed that has not been fetched yet does not know the end. */
     long endOffset() {
-        return feed.endOffset() < 0 ? earlierEnd : feed.endOffset();
+        return feed.highWatermark() < 0 ? earlierEnd : feed.highWatermark();
     }
 
     boolean isReadable() {

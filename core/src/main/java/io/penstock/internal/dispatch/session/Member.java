@@ -26,6 +26,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.LongSupplier;
 import org.apache.kafka.clients.consumer.CloseOptions.GroupMembershipOperation;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
@@ -50,7 +51,7 @@ final class Member implements EngineListener {
     private final ListenerContext context;
     private final Arrivals arrivals;
     private final Departures departures;
-    private final long bytesPerStage;
+    private final LongSupplier bytesPerStage;
 
     /** Assignments that the engine has made and the control thread has not seen. */
     private final AtomicInteger unseenAssignments = new AtomicInteger();
@@ -60,13 +61,12 @@ final class Member implements EngineListener {
     private volatile @Nullable Engine engine;
     private boolean stopping;
 
-    Member(MemberPlan plan, long maxBytes, Scheduler scheduler, Session session) {
+    Member(MemberPlan plan, LongSupplier bytesPerStage, Scheduler scheduler, Session session) {
         this.plan = plan;
         context = session.context;
         clientId = plan.clientId();
         handOverWait = plan.handOverWait();
-        // Half for fetched bytes, half for decoded ones.
-        bytesPerStage = maxBytes / 2;
+        this.bytesPerStage = bytesPerStage;
         commits = new Commits(context, this::engine, tenures.values());
         intake = new Intake(scheduler, bytesPerStage, commits::soon, this::rewind, session::endOffset);
         arrivals = new Arrivals(this, context, session.handOvers, session.callbacks);

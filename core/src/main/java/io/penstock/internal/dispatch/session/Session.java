@@ -5,11 +5,15 @@ import io.penstock.internal.dispatch.DispatchHooks;
 import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.dispatch.ListenerStatus;
 import io.penstock.internal.dispatch.RecordHandler;
+import io.penstock.internal.dispatch.StandstillStalls;
+import io.penstock.internal.dispatch.Tally;
 import io.penstock.internal.dispatch.produce.DeadLetterFormat;
 import io.penstock.internal.dispatch.schedule.Claim;
 import io.penstock.internal.dispatch.schedule.Controls;
 import io.penstock.internal.dispatch.schedule.ListenerContext;
 import io.penstock.internal.dispatch.schedule.Scheduler;
+import io.penstock.internal.support.Standstill;
+import io.penstock.internal.support.TotalBufferBudget;
 import io.penstock.listener.Dispatch;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -22,6 +26,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -39,10 +44,12 @@ final class Session {
     final ListenerContext context;
     final HandOvers handOvers;
     final Callbacks callbacks;
+    final StandstillStalls standstills;
     final List<Member> members = new ArrayList<>();
     final List<Scheduler> schedulers = new ArrayList<>();
 
     private final DispatchSettings settings;
+    private final TotalBufferBudget.Share buffers;
     private final @Nullable Map<TopicPartition, Long> endOffsets;
     private final AtomicBoolean stopping = new AtomicBoolean();
     private final AtomicReference<@Nullable Throwable> deathCause = new AtomicReference<>();
@@ -67,12 +74,16 @@ final class Session {
         handOvers = new HandOvers(context);
         callbacks = new Callbacks(settings.id(), hooks.rebalanceListeners(), context.threads());
         List<MemberPlan> plans = MemberPlan.of(settings);
+        standstills = new StandstillStalls(settings.id(), settings.stallTimeout(), controls::isPaused);
+        buffers = TotalBufferBudget.PROCESS.join(settings.maxBufferedBytes());
+        // Each member has half for fetched bytes, and half for decoded ones.
+        LongSupplier bytesPerStage = buffers.dividedBy(2 * plans.size());
         for (MemberPlan plan : plans) {
             if (schedulers.isEmpty() || settings.dispatch() == Dispatch.THREAD_PER_CONSUMER) {
                 schedulers.add(new Scheduler(context));
             }
             Scheduler scheduler = schedulers.get(schedulers.size() - 1);
-            members.add(new Member(plan, settings.maxBufferedBytes() / plans.size(), scheduler, this));
+            members.add(new Member(plan, bytesPerStage, scheduler, this));
         }
     }
 
@@ -81,16 +92,24 @@ final class Session {
             members.forEach(Member::prepare);
         } catch (RuntimeException e) {
             members.forEach(Member::abort);
+            buffers.close();
             throw e;
         }
         String role = settings.dispatch() == Dispatch.THREAD_PER_CONSUMER ? "-consumer-" : "-poller-";
         for (int i = 0; i < members.size(); i++) {
             members.get(i).start(settings.id() + role + i);
         }
+        context.control().every(StandstillStalls.PERIOD, this::checkStandstills);
         Duration idleInterval = settings.idleEventInterval();
         if (idleInterval != null) {
             context.control().after(idleInterval.toNanos(), () -> checkIdle(idleInterval));
         }
+    }
+
+    private void checkStandstills() {
+        List<Standstill> begun =
+                standstills.update(members.stream().flatMap(member -> member.engine().status().standstills().stream()));
+        context.controls().add(Tally.STALLS, begun.size());
     }
 
     private void checkIdle(Duration interval) {
@@ -186,6 +205,7 @@ final class Session {
         }
         schedulers.forEach(Scheduler::shutdown);
         callbacks.close();
+        buffers.close();
         context.close().completeOnTimeout(null, 500, TimeUnit.MILLISECONDS).whenComplete((closed, failure) -> {
             context.control().shutdown();
             stopped.complete(null);

@@ -8,6 +8,7 @@ import io.penstock.internal.dispatch.schedule.Controls;
 import io.penstock.internal.dispatch.schedule.ListenerContext;
 import io.penstock.internal.dispatch.schedule.Scheduler;
 import io.penstock.internal.engine.EngineStatus;
+import io.penstock.internal.support.Standstill;
 import io.penstock.listener.Dispatch;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -29,6 +30,7 @@ final class SessionStatus {
                 summary(deathCause),
                 controls.isPaused(),
                 false,
+                List.of(),
                 List.of(),
                 List.of(),
                 List.of(),
@@ -76,12 +78,21 @@ final class SessionStatus {
                     .forEach(stalled -> partitions.put(stalled.partition(), stalled));
         }
         session.schedulers.forEach(scheduler -> addStallsOfEarlierClaims(scheduler, partitions));
+        List<Standstill> standstills = session.standstills.current();
+        for (Standstill standstill : standstills) {
+            problems.add(standstill.describe());
+            TopicPartition partition = standstill.topicPartition();
+            if (partition != null) {
+                partitions.computeIfPresent(partition, (key, known) -> known.asStalled());
+            }
+        }
         return new ListenerStatus(
                 session.state(),
                 summary(session.deathCause()),
                 context.controls().isPaused(),
                 context.isBreakerOpen(),
                 List.copyOf(problems),
+                standstills,
                 List.copyOf(members),
                 List.copyOf(partitions.values()),
                 bytes,
