@@ -98,12 +98,15 @@ public final class ClusterBuilder {
         Path data = dataDirectory == null ? Scratch.directory("data") : dataDirectory;
         String clusterId = dataDirectory == null ? Uuid.randomUuid().toString() : KEPT_CLUSTER_ID;
         int controllerId = size == 1 ? 1 : SEPARATE_CONTROLLER_ID;
-        Quorum quorum = new Quorum(clusterId, controllerId, Loopback.freePort(), data);
+        int port = Loopback.freePort();
+        ControllerLink link = size == 1 ? null : new ControllerLink(port);
+        Quorum quorum = new Quorum(clusterId, controllerId, port, link == null ? port : link.port(), data);
         List<Broker> brokers = new ArrayList<>();
         for (int id = 1; id <= size; id++) {
             brokers.add(node(id, quorum));
         }
-        KafkaCluster cluster = new KafkaCluster(brokers, size == 1 ? List.of() : List.of(node(controllerId, quorum)));
+        KafkaCluster cluster =
+                new KafkaCluster(brokers, size == 1 ? List.of() : List.of(node(controllerId, quorum)), link);
         try {
             cluster.startAll();
         } catch (RuntimeException e) {
@@ -126,6 +129,8 @@ public final class ClusterBuilder {
             config.put("advertised.listeners", endpoints(ports));
             config.put("inter.broker.listener.name", PLAINTEXT);
             perBroker.forEach((key, value) -> config.put(key, value.apply(id)));
+        } else {
+            config.put("advertised.listeners", endpoints(Map.of(CONTROLLER, quorum.advertisedPort())));
         }
         if (id == quorum.controllerId()) {
             roles.add("controller");
@@ -136,7 +141,7 @@ public final class ClusterBuilder {
         config.put("listeners", endpoints(ports));
         config.put("listener.security.protocol.map", CONTROLLER + ":PLAINTEXT," + join(listeners, ":"));
         config.put("controller.listener.names", CONTROLLER);
-        config.put("controller.quorum.voters", quorum.controllerId() + "@" + Loopback.address(quorum.port()));
+        config.put("controller.quorum.voters", quorum.controllerId() + "@" + Loopback.address(quorum.advertisedPort()));
         config.put("log.dirs", quorum.data().resolve("node-" + id).toString());
         config.put("offsets.topic.replication.factor", Integer.toString(Math.min(size, 3)));
         config.putAll(overrides);
@@ -187,5 +192,5 @@ public final class ClusterBuilder {
                 ClusterBuilder.class.getResourceAsStream(name), () -> name + " is missing: build testkit with Maven");
     }
 
-    private record Quorum(String clusterId, int controllerId, int port, Path data) {}
+    private record Quorum(String clusterId, int controllerId, int port, int advertisedPort, Path data) {}
 }

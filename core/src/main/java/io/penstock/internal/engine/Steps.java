@@ -8,6 +8,7 @@ import io.penstock.internal.fetch.ResetPolicy;
 import io.penstock.internal.fetch.StandstillWatch;
 import io.penstock.internal.fetch.TruncationCheck;
 import io.penstock.internal.group.Group;
+import io.penstock.internal.metadata.BrokerCensus;
 import io.penstock.internal.metadata.Brokers;
 import io.penstock.internal.metadata.ClusterView;
 import io.penstock.internal.metadata.MetadataUpdater;
@@ -35,22 +36,24 @@ final class Steps {
     final Fetcher fetcher;
     final @Nullable Group group;
     final @Nullable PollWatch pollWatch;
+    private final BrokerCensus census;
     private final Positions positions;
     private final TruncationCheck truncation;
     private final StandstillWatch standstills;
     private boolean fetching = true;
 
     Steps(StepContext context, Network network, FetchBudget budget, PartitionListener listener, Runnable wakeEngine) {
-        Brokers brokers = new Brokers(context.config());
+        Brokers brokers = new Brokers(context.config(), context.clock());
         metadata = new MetadataUpdater(context, network, new ClusterView(brokers, context.clock()));
         topics = new TopicLookup(context, network, brokers);
         subscriptions = new SubscriptionState(context, metadata, listener, wakeEngine);
+        census = new BrokerCensus(context, network, metadata, subscriptions::topics);
         offsets = new OffsetLookup(context, network, metadata);
         Group member =
                 context.groupId() == null ? null : new Group(context, network, metadata, subscriptions, listener);
         group = member;
         pollWatch = member == null || context.dispatching() ? null : new PollWatch(context, member, wakeEngine);
-        ResetPolicy resets = new ResetPolicy(context, subscriptions, metadata.view());
+        ResetPolicy resets = new ResetPolicy(context, subscriptions, metadata);
         Positions.Committed committed = member == null
                 ? null
                 : partitions -> {
@@ -96,6 +99,7 @@ final class Steps {
     void run() {
         subscriptions.step();
         if (fetching) {
+            census.step();
             positions.step();
             truncation.step();
             fetcher.step();

@@ -115,7 +115,7 @@ final class FetchAnswers {
                 if (target.fromFollower()) {
                     state.readFromLeader();
                 } else {
-                    resets.outOfRange(state, target.from());
+                    resets.outOfRange(state, target.from(), target.leaderEpoch());
                 }
             }
             case TOPIC_AUTHORIZATION_FAILED ->

@@ -7,6 +7,7 @@ import io.penstock.internal.subscription.OwnedPartition;
 import io.penstock.internal.subscription.PartitionFeed;
 import io.penstock.internal.subscription.Position;
 import io.penstock.internal.subscription.SubscriptionState;
+import io.penstock.internal.support.LoopClock;
 import io.penstock.internal.support.StepContext;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -36,6 +37,8 @@ public final class Positions {
 
     private static final Logger LOG = LoggerFactory.getLogger(Positions.class);
 
+    private static final long WAIT_FOR_SECOND_BROKER_MS = 2_000;
+
     private final StepContext context;
     private final SubscriptionState subscriptions;
     private final MetadataUpdater metadata;
@@ -43,6 +46,7 @@ public final class Positions {
     private final ResetPolicy resets;
     private final @Nullable Committed committed;
     private final List<Lookup> lookups = new ArrayList<>();
+    private long trustedAt = LoopClock.NEVER;
 
     public Positions(
             StepContext context,
@@ -69,7 +73,9 @@ public final class Positions {
             }
             OwnedPartition.Reset reset = state.reset();
             if (reset != null) {
-                resolve(state, reset);
+                if (isViewTrusted()) {
+                    resolve(state, reset);
+                }
             } else if (metadata.view().leader(state.partition()) == null) {
                 // The topic id that the committed offset will be taken to belong to is not known yet.
                 metadata.refresh();
@@ -80,9 +86,21 @@ public final class Positions {
         // An id from before the topic was created anew would later void the new topic's committed offset.
         Stream<String> topics = fresh.stream().map(state -> state.partition().topic());
         if (!fresh.isEmpty()
+                && isViewTrusted()
                 && metadata.idCheck().confirms(metadata.view().brokers().any(), topics)) {
             loadCommitted(fresh);
         }
+    }
+
+    /**
+     * The first broker to answer may be one that lags, and name a topic, a leader or a coordinator that has been replaced.
+     * So the first positions wait for a second broker, though not for one that cannot be reached.
+     */
+    private boolean isViewTrusted() {
+        if (metadata.view().version() > 0) {
+            trustedAt = Math.min(trustedAt, context.clock().now() + WAIT_FOR_SECOND_BROKER_MS);
+        }
+        return context.clock().reached(trustedAt) || metadata.isConfirmed(0);
     }
 
     private static boolean isStale(Lookup lookup) {

@@ -3,6 +3,7 @@ package io.penstock.internal.fetch;
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.internal.metadata.ClusterView;
+import io.penstock.internal.metadata.MetadataUpdater;
 import io.penstock.internal.subscription.OwnedPartition;
 import io.penstock.internal.subscription.PartitionFeed;
 import io.penstock.internal.subscription.Position;
@@ -25,12 +26,14 @@ public final class ResetPolicy {
     private final StepContext context;
     private final SubscriptionState subscriptions;
     private final ClusterView view;
+    private final SecondOpinion secondOpinion;
     private final String policy;
 
-    public ResetPolicy(StepContext context, SubscriptionState subscriptions, ClusterView view) {
+    public ResetPolicy(StepContext context, SubscriptionState subscriptions, MetadataUpdater metadata) {
         this.context = context;
         this.subscriptions = subscriptions;
-        this.view = view;
+        this.view = metadata.view();
+        this.secondOpinion = new SecondOpinion(context, metadata);
         this.policy = context.config()
                 .getString(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG)
                 .toLowerCase(Locale.ROOT);
@@ -63,10 +66,15 @@ public final class ResetPolicy {
         }
     }
 
-    /** The leader does not have this position. What was fetched before it is read first. */
-    void outOfRange(OwnedPartition state, Position position) {
+    /** Whether the leader of this epoch may be believed that the position is not in its log. If not, ask again later. */
+    boolean mayGiveUp(OwnedPartition state, Position position, int leaderEpoch) {
+        return secondOpinion.confirmsLeader(state, position.offset(), leaderEpoch);
+    }
+
+    /** The leader of this epoch does not have this position. What was fetched before it is read first. */
+    void outOfRange(OwnedPartition state, Position position, int leaderEpoch) {
         PartitionFeed feed = requireNonNull(state.feed());
-        if (!feed.isDrainedAt(position)) {
+        if (!feed.isDrainedAt(position) || !mayGiveUp(state, position, leaderEpoch)) {
             return;
         }
         if (forbidsResets()) {

@@ -40,7 +40,10 @@ public final class TruncationCheck {
 
     private static final Logger LOG = LoggerFactory.getLogger(TruncationCheck.class);
 
-    /** An epoch above the leader's means stale metadata at first, and after this long an offset from another log. */
+    /**
+     * An epoch above the leader's means stale metadata at first. After this long the leader is asked, and if other brokers
+     * confirm it, the offset is taken to come from another log.
+     */
     private static final long WAIT_FOR_EPOCH_MS = 10_000;
 
     private final StepContext context;
@@ -134,6 +137,7 @@ public final class TruncationCheck {
                 && answer.endOffset() >= check.position().offset()) {
             state.validatedUnder(check.leaderEpoch());
             state.backoff().reset();
+            context.problems().clear(state.subject());
             return;
         }
         state.backoff().fail();
@@ -149,18 +153,20 @@ public final class TruncationCheck {
                 context.problems().report(state.subject(), "The leader of " + state.partition() + " answers " + error);
             }
         } else if (defined) {
-            truncated(state, check.position(), new Position(answer.endOffset(), answer.leaderEpoch()));
+            truncated(check, new Position(answer.endOffset(), answer.leaderEpoch()));
         } else {
             requireNonNull(state.feed()).dropQueued();
-            resets.outOfRange(state, check.position());
+            resets.outOfRange(state, check.position(), check.leaderEpoch());
         }
     }
 
-    private void truncated(OwnedPartition state, Position position, Position end) {
+    private void truncated(Check check, Position end) {
+        OwnedPartition state = check.state();
+        Position position = check.position();
         PartitionFeed feed = requireNonNull(state.feed());
         // If the caller has not read that far, forgetting the unread bytes is all it takes; the next check will tell.
         feed.dropQueued();
-        if (!feed.isDrainedAt(position)) {
+        if (!feed.isDrainedAt(position) || !resets.mayGiveUp(state, position, check.leaderEpoch())) {
             return;
         }
         TopicPartition partition = state.partition();

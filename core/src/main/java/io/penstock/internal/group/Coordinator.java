@@ -62,6 +62,11 @@ final class Coordinator {
     /** Null while it is being looked for. */
     @Nullable
     Route route() {
+        // A coordinator that is cut off from the controller goes on answering for a group that has moved.
+        if (route != null && metadata.view().brokers().wasDropped(route)) {
+            metadata.refresh();
+            rediscover();
+        }
         wanted |= route == null;
         return route;
     }

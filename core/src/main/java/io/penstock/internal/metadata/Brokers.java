@@ -1,5 +1,6 @@
 package io.penstock.internal.metadata;
 
+import io.penstock.internal.support.LoopClock;
 import io.penstock.internal.wire.Addresses;
 import io.penstock.internal.wire.Route;
 import java.util.ArrayList;
@@ -17,18 +18,32 @@ import org.apache.kafka.common.message.MetadataResponseData;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The cluster's brokers, and the choice of one to ask when any will do. When every known broker has failed, the choice
+ * The cluster's brokers, and the choice of one to ask when any will do. A few of them take turns, because a broker that
+ * has lost touch with the controller goes on answering with what it knew. When every known broker has failed, the choice
  * falls on the bootstrap servers again. Owned by the engine thread.
  */
 public final class Brokers {
 
+    /** So many take turns: enough to outvote one, without a connection to every broker of a large cluster. */
+    private static final int PANEL_SIZE = 3;
+
+    /** A broker that has failed misses its turns for this long, since asking it may cost a whole timeout. */
+    private static final long AVOID_FAILED_MS = 30_000;
+
+    private final LoopClock clock;
     private final List<Node> bootstrap;
     private final boolean mayRebootstrap;
-    private final Set<Route> failed = new HashSet<>();
+    private final Map<Route, Long> failedAt = new HashMap<>();
+    private final Set<Route> dropped = new HashSet<>();
+
+    /** The brokers of the last metadata, shuffled once. One that fails goes to the end. */
+    private final List<Route> listed = new ArrayList<>();
+
     private Map<Integer, Node> known = new HashMap<>();
     private @Nullable Route chosen;
 
-    public Brokers(AbstractConfig config) {
+    public Brokers(AbstractConfig config, LoopClock clock) {
+        this.clock = clock;
         this.bootstrap = Addresses.bootstrapServers(config);
         this.mayRebootstrap = config.getString(CommonClientConfigs.METADATA_RECOVERY_STRATEGY_CONFIG)
                 .equalsIgnoreCase("rebootstrap");
@@ -54,36 +69,100 @@ public final class Brokers {
         known.put(node.id(), node);
     }
 
+    /** Whether there is a second address to ask. */
+    boolean areSeveral() {
+        return listed.size() > 1;
+    }
+
+    /** False for a bootstrap address that is only another name for some broker. */
+    boolean isListed(Route route) {
+        return listed.contains(route);
+    }
+
+    /** Whether the cluster once listed this broker and does not now. It may well go on answering. */
+    public boolean wasDropped(Route route) {
+        return !dropped.isEmpty() && dropped.contains(route.on(Route.Lane.CONTROL));
+    }
+
     void replace(Map<Integer, Node> nodes) {
         known = nodes;
-        failed.clear();
-        if (chosen != null && !routes(nodes.values()).contains(chosen)) {
+        List<Route> routes = routes(nodes.values());
+        dropped.addAll(listed);
+        routes.forEach(dropped::remove);
+        listed.retainAll(routes);
+        routes.removeAll(listed);
+        listed.addAll(routes);
+        failedAt.values().removeIf(at -> clock.now() - at >= AVOID_FAILED_MS);
+        if (listed.stream().allMatch(this::hasFailed)) {
+            failedAt.clear();
+        }
+        if (chosen != null && !isListed(chosen)) {
             chosen = null;
         }
     }
 
     public Route any() {
         if (chosen == null) {
-            List<Route> candidates = routes(known.values());
+            List<Route> candidates = new ArrayList<>(listed);
             if (mayRebootstrap || candidates.isEmpty()) {
                 candidates.addAll(routes(bootstrap));
             }
-            if (failed.containsAll(candidates)) {
-                failed.clear();
+            // Not by the time of failure, or a long list of slow failures would never reach the bootstrap servers.
+            if (failedAt.keySet().containsAll(candidates)) {
+                failedAt.clear();
             }
-            candidates.removeAll(failed);
+            candidates.removeAll(failedAt.keySet());
             chosen = candidates.get(0);
         }
         return chosen;
     }
 
+    /** As {@link #any}, but a listed broker other than this one if there is such, even one that has failed lately. */
+    Route anyBut(@Nullable Route asked) {
+        Route usual = any();
+        return isListed(usual) && !usual.equals(asked)
+                ? usual
+                : listed.stream()
+                        .filter(route -> !route.equals(asked))
+                        .findFirst()
+                        .orElse(usual);
+    }
+
+    /** Those whose turn comes after this one's, in that order. This one, if it is among them, is the last. */
+    List<Route> panelAfter(@Nullable Route asked) {
+        List<Route> panel = new ArrayList<>(listed.subList(0, Math.min(PANEL_SIZE, listed.size())));
+        Collections.rotate(panel, -(panel.indexOf(asked) + 1));
+        return panel;
+    }
+
+    /** This broker has answered, so {@link #any} goes on to the next. */
+    void passTurn(Route answered) {
+        failedAt.remove(answered);
+        chosen = panelAfter(answered).stream()
+                .filter(route -> !hasFailed(route))
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** Makes {@link #any} name this broker next. */
+    void choose(Route route) {
+        chosen = route;
+    }
+
     /** Makes {@link #any} look elsewhere. */
     public void failed(Route route) {
         Route control = route.on(Route.Lane.CONTROL);
-        failed.add(control);
+        failedAt.put(control, clock.now());
+        if (listed.remove(control)) {
+            listed.add(control);
+        }
         if (control.equals(chosen)) {
             chosen = null;
         }
+    }
+
+    private boolean hasFailed(Route route) {
+        return failedAt.containsKey(route);
     }
 
     /** Forgets the known brokers, if the settings allow it, and returns the connections to close. */
@@ -93,14 +172,16 @@ public final class Brokers {
         }
         List<Route> stale = routes(known.values());
         stale.addAll(routes(bootstrap));
-        chosen = null;
+        listed.clear();
         replace(new HashMap<>());
         return stale;
     }
 
     private static List<Route> routes(Collection<Node> nodes) {
-        List<Route> routes = new ArrayList<>();
-        nodes.forEach(node -> routes.add(Route.to(node, Route.Lane.CONTROL)));
+        List<Route> routes = new ArrayList<>(nodes.stream()
+                .map(node -> Route.to(node, Route.Lane.CONTROL))
+                .distinct()
+                .toList());
         Collections.shuffle(routes);
         return routes;
     }

@@ -3,13 +3,16 @@ package io.penstock.internal.metadata;
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.internal.support.LoopClock;
+import io.penstock.internal.wire.Route;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.apache.kafka.common.Cluster;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.PartitionInfo;
@@ -28,6 +31,7 @@ public final class ClusterView {
     private final Brokers brokers;
     private final LoopClock clock;
     private final TopicHistory history;
+    private final TopicVotes votes;
     private final Map<String, Long> staleSince = new HashMap<>();
 
     private Map<String, Topic> topics = Map.of();
@@ -41,6 +45,7 @@ public final class ClusterView {
         this.brokers = brokers;
         this.clock = clock;
         this.history = new TopicHistory(clock);
+        this.votes = new TopicVotes(brokers);
     }
 
     public Brokers brokers() {
@@ -79,6 +84,15 @@ public final class ClusterView {
         return absent.contains(topic);
     }
 
+    /** Whether brokers disagree on whether the topic has been deleted or replaced. It is described as before meanwhile. */
+    public boolean isDisputed(String topic) {
+        return votes.isDisputed(topic);
+    }
+
+    boolean hasDisputes() {
+        return votes.hasDisputes();
+    }
+
     /** Whether the partition came into being after this consumer first looked at its topic. */
     public boolean isNew(TopicPartition partition) {
         return history.isNew(partition);
@@ -111,53 +125,70 @@ public final class ClusterView {
     }
 
     /** Replaces the view with an answer, and says whether parts of that answer were stale or unusable. */
-    boolean update(MetadataResponseData response, int responseVersion, boolean allTopics) {
+    boolean update(Route from, MetadataResponseData response, int responseVersion, boolean allTopics) {
         if (clusterId != null && response.clusterId() != null && !clusterId.equals(response.clusterId())) {
             throw new KafkaException("The brokers now belong to cluster " + response.clusterId() + ", not " + clusterId
                     + ". Its offsets mean something else, so this consumer stops");
         }
         clusterId = response.clusterId() == null ? clusterId : response.clusterId();
         brokers.replace(Brokers.listedIn(response));
-        Map<String, Topic> described = new HashMap<>();
+        Map<String, Topic> before = topics;
+        Set<String> unmentioned = new HashSet<>(allTopics ? before.keySet() : Set.of());
+        topics = new HashMap<>();
         refusals = new HashMap<>();
         absent = new HashSet<>();
         boolean incomplete = false;
         for (MetadataResponseData.MetadataResponseTopic answer : response.topics()) {
             String name = answer.name();
-            Topic known = topics.get(name);
+            unmentioned.remove(name);
+            Topic known = before.get(name);
             KafkaException refusal = Topic.refusal(answer);
             Errors error = Errors.forCode(answer.errorCode());
             if (refusal != null) {
                 refusals.put(name, refusal);
             } else if (error == Errors.UNKNOWN_TOPIC_OR_PARTITION) {
-                absent.add(name);
-            } else if (error == Errors.NONE && !history.isRetired(answer.topicId())) {
-                Topic topic = Topic.of(answer, responseVersion);
-                if (known == null && holdsAllTopics) {
-                    history.sawAbsent(name);
-                }
-                boolean replaced = history.saw(topic);
-                incomplete |= known != null && !replaced && keepNewer(known, topic);
-                described.put(name, topic);
-
-            } else {
+                acceptAbsence(name, known, from);
+            } else if (error != Errors.NONE || history.isRetired(answer.topicId())) {
                 incomplete = true;
                 if (known != null) {
-                    described.put(name, known);
+                    topics.put(name, known);
                 }
+            } else if (votes.accept(name, Optional.of(answer.topicId()), from)) {
+                incomplete |= accept(Topic.of(answer, responseVersion), known);
+            } else if (known != null) {
+                topics.put(name, known);
+            } else {
+                // It was deleted, and one broker's word does not bring it back.
+                absent.add(name);
             }
         }
-        if (allTopics) {
-            topics.keySet().stream()
-                    .filter(name -> !described.containsKey(name))
-                    .forEach(absent::add);
-        }
+        unmentioned.forEach(name -> acceptAbsence(name, before.get(name), from));
         holdsAllTopics = allTopics;
-        topics = described;
         absent.forEach(history::sawAbsent);
-        history.keepOnly(name -> topics.containsKey(name) || absent.contains(name));
+        Predicate<String> mentioned =
+                name -> topics.containsKey(name) || absent.contains(name) || refusals.containsKey(name);
+        history.keepOnly(mentioned);
+        votes.keepOnly(mentioned);
         version++;
         return incomplete;
+    }
+
+    /** Returns whether the description was older in part than the known one. */
+    private boolean accept(Topic topic, @Nullable Topic known) {
+        if (known == null && holdsAllTopics) {
+            history.sawAbsent(topic.name());
+        }
+        boolean replaced = history.saw(topic);
+        topics.put(topic.name(), topic);
+        return known != null && !replaced && keepNewer(known, topic);
+    }
+
+    private void acceptAbsence(String name, @Nullable Topic known, Route from) {
+        if (votes.accept(name, Optional.empty(), from) || known == null) {
+            absent.add(name);
+        } else {
+            topics.put(name, known);
+        }
     }
 
     /** Carries over what the known description has that is newer than the fresh one; true if there was any. */

@@ -31,6 +31,9 @@ public final class MetadataUpdater {
     /** After this long without a request for more, the next one is not made to wait. */
     private static final long CALM_AFTER_MS = 3_000;
 
+    /** At the start, a bootstrap server and two brokers are asked one straight after the other. */
+    private static final int UNPACED_REQUESTS = 2;
+
     private final StepContext context;
     private final LoopClock clock;
     private final Network network;
@@ -40,6 +43,12 @@ public final class MetadataUpdater {
     private final long maxAgeMs;
     private final long rebootstrapAfterMs;
     private final Map<Object, Set<String>> wanted = new HashMap<>();
+
+    /** For each broker, the number of the last request that it has answered. */
+    private final Map<Route, Integer> answeredBy = new HashMap<>();
+
+    private @Nullable Route answeredLast;
+    private boolean wantsAnotherBroker;
     private boolean wantsAll;
     private boolean refreshWanted;
     private boolean inFlight;
@@ -91,7 +100,29 @@ public final class MetadataUpdater {
         if (tryingSince == LoopClock.NEVER || inFlight) {
             backoff.reset();
         }
+        return nextTicket();
+    }
+
+    /** A ticket for {@link #isConfirmed}, which asks for nothing yet. */
+    public int nextTicket() {
         return sent + 1;
+    }
+
+    /**
+     * Whether two brokers have answered requests sent after the ticket was given, so that the view does not rest on one that
+     * lags. If not, asks for a refresh. A cluster of one broker has nothing to lag behind.
+     */
+    public boolean isConfirmed(int ticket) {
+        Brokers brokers = view.brokers();
+        boolean confirmed = brokers.areSeveral()
+                ? answeredBy.values().stream().filter(last -> last >= ticket).count() >= 2
+                : !brokers.all().isEmpty();
+        // The answer to a request in flight may be the one that is missing.
+        if (!confirmed && !inFlight) {
+            refreshWanted = true;
+            wantsAnotherBroker = true;
+        }
+        return confirmed;
     }
 
     /** Whether a request sent after the ticket was given has been answered. */
@@ -132,7 +163,10 @@ public final class MetadataUpdater {
         Set<String> names = new HashSet<>();
         wanted.values().forEach(names::addAll);
         MetadataRequestData body = request(wantsAll ? null : names, context.config());
-        Route route = view.brokers().any();
+        Route route = wantsAnotherBroker
+                ? view.brokers().anyBut(answeredLast)
+                : view.brokers().any();
+        wantsAnotherBroker = false;
         int number = ++sent;
         inFlight = true;
         refreshWanted = false;
@@ -180,12 +214,27 @@ public final class MetadataUpdater {
             tryingSince = LoopClock.NEVER;
             context.problems().clear(SUBJECT);
             idCheck.seenOnly(response.body().topics().stream().map(MetadataResponseData.MetadataResponseTopic::name));
-            if (view.update(response.body(), response.version(), allTopics)) {
+            boolean stale = view.update(route, response.body(), response.version(), allTopics);
+            countAnswer(route, number);
+            if (stale) {
                 retryElsewhere(route);
             }
+            wantsAnotherBroker = view.hasDisputes();
+            refreshWanted |= wantsAnotherBroker;
             // A missing topic may be created at any moment, and access to a refused one granted.
             wanted.values()
                     .forEach(names -> refreshWanted |= names.stream().anyMatch(name -> view.topic(name) == null));
+        }
+    }
+
+    private void countAnswer(Route route, int number) {
+        Brokers brokers = view.brokers();
+        brokers.passTurn(route);
+        answeredLast = route;
+        answeredBy.put(route, number);
+        answeredBy.keySet().removeIf(broker -> !brokers.isListed(broker));
+        if (number <= UNPACED_REQUESTS && brokers.areSeveral()) {
+            backoff.reset();
         }
     }
 

@@ -6,6 +6,7 @@ import io.penstock.internal.wire.Network;
 import io.penstock.internal.wire.Route;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -59,7 +60,11 @@ public final class TopicIdCheck {
         if (asking.contains(route) || !metadata.isRefreshed(refreshTicket)) {
             return false;
         }
-        Set<String> doubtful = topics.filter(this::isDoubtful).collect(Collectors.toSet());
+        List<String> names = topics.toList();
+        if (names.stream().anyMatch(metadata.view()::isDisputed)) {
+            return false;
+        }
+        Set<String> doubtful = names.stream().filter(this::isDoubtful).collect(Collectors.toSet());
         if (doubtful.isEmpty()) {
             return true;
         }
