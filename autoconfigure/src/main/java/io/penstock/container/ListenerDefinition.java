@@ -2,9 +2,11 @@ package io.penstock.container;
 
 import java.lang.reflect.Method;
 import java.lang.reflect.Type;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.springframework.core.ParameterizedTypeReference;
 
 /**
@@ -88,10 +90,20 @@ public record ListenerDefinition(
             return this;
         }
 
-        /** For instance {@code setting("retry.max-attempts", 5)}. */
+        /** For instance {@code setting("retry.max-attempts", 5)}. A class stands for its name, and a collection for a list. */
         public Builder setting(String name, Object value) {
-            settings.put(name, value.toString());
+            settings.put(name, text(value));
             return this;
+        }
+
+        private static String text(Object value) {
+            if (value instanceof Object[] items) {
+                return text(List.of(items));
+            }
+            if (value instanceof Collection<?> items) {
+                return items.stream().map(Builder::text).collect(Collectors.joining(","));
+            }
+            return value instanceof Class<?> type ? type.getName() : value.toString();
         }
 
         public <T> ListenerDefinition handler(Class<T> payloadType, Handler<T> handler) {

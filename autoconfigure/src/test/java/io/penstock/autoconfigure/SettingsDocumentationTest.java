@@ -3,6 +3,7 @@ package io.penstock.autoconfigure;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.autoconfigure.internal.container.ManagedListeners;
+import io.penstock.autoconfigure.internal.settings.ListenerProperties;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,6 +13,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -54,6 +56,25 @@ class SettingsDocumentationTest {
                 assertThat(table.get(name)).as(name).isEqualTo(text.equals("[]") ? "none" : "`" + text + "`");
             });
         });
+    }
+
+    @Test
+    void everyDefaultInTheTableMayBeWrittenOut() throws IOException {
+        ApplicationContextRunner shop = Idle.SHOP.withPropertyValues("penstock.group-id=shop");
+        Map<String, String> defaults = new HashMap<>(table());
+        defaults.values().removeIf(text -> text.isEmpty() || text.startsWith("see "));
+        // With its default the listeners would connect.
+        defaults.remove("auto-startup");
+        assertThat(defaults).hasSizeGreaterThan(25);
+
+        for (String prefix : List.of("penstock.", "penstock.listeners.orders.")) {
+            String[] written = defaults.entrySet().stream()
+                    .map(row -> (row.getKey().startsWith("total-") ? "penstock." : prefix) + row.getKey() + "="
+                            + row.getValue().replace("`", ""))
+                    .toArray(String[]::new);
+            assertThat(Idle.settings(shop.withPropertyValues(written), "orders"))
+                    .isEqualTo(Idle.settings(shop, "orders"));
+        }
     }
 
     private static Map<String, String> table() throws IOException {

@@ -8,8 +8,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.entry;
 
 import io.penstock.autoconfigure.internal.container.ManagedListeners;
+import io.penstock.container.ListenerDefinition;
 import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.subscription.Subscription;
+import io.penstock.internal.support.TotalBufferBudget;
 import io.penstock.listener.Dispatch;
 import io.penstock.listener.OnFailure;
 import io.penstock.listener.Ordering;
@@ -65,7 +67,7 @@ class SettingsTest {
                       stall-timeout: 2m
                       on-failure: dead-letter
                       retry: {initial-delay: 5ms, multiplier: 1.5, max-delay: 1s, never-on: java.lang.Error}
-                      circuit-breaker: {enabled: off, threshold: 9, give-up-interval: 3s}
+                      circuit-breaker: {enabled: off, threshold: 9, give-up-interval: 3s, outage-on: [java.io.IOException]}
                       dead-letter.topic: bad-orders
                       batch: {max-size: 10, max-wait: 20}
                       idle-event-interval: 4s
@@ -86,7 +88,7 @@ class SettingsTest {
                     .onFailure(OnFailure.DEAD_LETTER)
                     .retry(new DispatchSettings.Retry(
                             7, Duration.ofMillis(5), 1.5, Duration.ofSeconds(1), List.of(Error.class)))
-                    .breaker(new DispatchSettings.Breaker(false, 9, Duration.ofSeconds(3), List.of()))
+                    .breaker(new DispatchSettings.Breaker(false, 9, Duration.ofSeconds(3), List.of(IOException.class)))
                     .deadLetterTopic("bad-orders")
                     .batchMaxSize(10)
                     .batchMaxWait(Duration.ofMillis(20))
@@ -151,6 +153,7 @@ class SettingsTest {
                   deadLetter:
                   properties:
                     auto-offset-reset: latest
+                    security.protocol: ssl
                     ssl.endpoint.identification.algorithm: ""
                     partition.assignment.strategy:
                       - org.apache.kafka.clients.consumer.RangeAssignor
@@ -237,6 +240,9 @@ class SettingsTest {
     @CsvSource(delimiter = '|', textBlock = """
             dispatch=pool                         | one of thread-per-consumer, poll-then-thread-pool
             workers=many                          | a whole number
+            consumers[0]=1                        | cannot be a list
+            circuit-breaker.outage-on=IOException | no exception class
+            idle-event-interval=never             | or none
             workers=0                             | workers must be from 1
             commit-interval=soon                  | a duration, such as
             max-buffered-bytes=64                 | at least 64KB
@@ -259,7 +265,99 @@ class SettingsTest {
     }
 
     @Test
+    void aYamlNumberIsNotRoundedToFit() {
+        assertRefusal(withYaml(SHOP, "penstock.consumers: 1.5")).contains("cannot be '1.5'", "a whole number");
+    }
+
+    @Test
+    void aValueOutOfRangeIsShownWithItsLine() {
+        assertRefusal(withYaml(SHOP, "penstock:\n  consumers: 0")).contains("must be from 1", "2:14");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "retry.initial-delay=5m, 300000, 300000",
+        "retry.max-delay=20ms, 20, 20",
+        "retry.max-delay=1h, 100, 3600000"
+    })
+    void aWrittenWaitIsNeverCappedByADefault(String setting, long firstMillis, long longestMillis) {
+        DispatchSettings.Retry retry = settings(SHOP.withPropertyValues("penstock." + setting), "orders")
+                .retry();
+        assertThat(retry.initialDelay()).hasMillis(firstMillis);
+        assertThat(retry.maxDelay()).hasMillis(longestMillis);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "retry.max-delay=30s, retry.initial-delay=5m",
+        "retry.never-on=java.io.IOException, circuit-breaker.outage-on=java.io.IOException",
+        "total-buffered-bytes=8MB, max-buffered-bytes=9MB"
+    })
+    void writtenValuesThatContradictAreRefused(String shared, String own) {
+        assertRefusal(SHOP.withPropertyValues("penstock." + shared, "penstock.listeners.orders." + own))
+                .contains(
+                        "penstock." + shared.replaceFirst("=.*", ""),
+                        "penstock.listeners.orders." + own.replaceFirst("=.*", ""));
+    }
+
+    @Test
+    void noneTakesBackWhatAListenerWouldInherit() {
+        DispatchSettings orders = settings(withYaml(SHOP, """
+                spring.kafka.consumer.value-deserializer: org.apache.kafka.common.serialization.StringDeserializer
+                penstock:
+                  idle-event-interval: 5s
+                  retry.never-on: java.lang.Error
+                  listeners.orders: {idle-event-interval: None, retry.never-on: none, value-deserializer: none}
+                """), "orders");
+        assertThat(orders.idleEventInterval()).isNull();
+        assertThat(orders.retry().neverOn()).isEmpty();
+        assertThat(orders.properties()).doesNotContainKey("value.deserializer");
+    }
+
+    @Test
+    void aDefinitionTakesClassesAndLists() {
+        SHOP.run(context -> {
+            context.getBean(ManagedListeners.class)
+                    .create(ListenerDefinition.withId("later")
+                            .topics("later")
+                            .setting("bootstrap-servers", List.of("a:1", "b:2"))
+                            .setting("retry.never-on", List.of(IOException.class, Error.class))
+                            .handler(String.class, value -> {}));
+            assertThat(settings(context, "later").properties()).containsEntry("bootstrap.servers", "a:1,b:2");
+            assertThat(settings(context, "later").retry().neverOn()).containsExactly(IOException.class, Error.class);
+        });
+    }
+
+    @Test
+    void theTotalBufferHoldsUntilTheApplicationCloses() {
+        long byDefault = TotalBufferBudget.PROCESS.total();
+        SHOP.withPropertyValues("penstock.total-buffered-bytes=3MB")
+                .run(context -> assertThat(TotalBufferBudget.PROCESS.total()).isEqualTo(3 << 20));
+        assertThat(TotalBufferBudget.PROCESS.total()).isEqualTo(byDefault);
+
+        assertRefusal(SHOP.withPropertyValues("penstock.total-buffered-bytes=64"))
+                .contains("at least 64KB", "penstock.total-buffered-bytes");
+        assertRefusal(SHOP.withPropertyValues("penstock.listeners.orders.total-buffered-bytes=3MB"))
+                .contains("of the whole process", "Write penstock.total-buffered-bytes");
+    }
+
+    @Test
+    void theDefaultTotalMakesRoomForAWrittenMaximum(CapturedOutput output) {
+        long more = TotalBufferBudget.PROCESS.total() + 1;
+        SHOP.withPropertyValues("penstock.listeners.orders.max-buffered-bytes=" + more)
+                .run(context -> assertThat(TotalBufferBudget.PROCESS.total()).isEqualTo(more));
+        assertThat(output).doesNotContain("WARN");
+
+        long heap = Runtime.getRuntime().maxMemory();
+        SHOP.withPropertyValues("penstock.listeners.orders.max-buffered-bytes=" + heap)
+                .run(context -> assertThat(TotalBufferBudget.PROCESS.total()).isEqualTo(heap / 2));
+        assertThat(output).contains("more than half of the heap", "penstock.total-buffered-bytes");
+    }
+
+    @Test
     void oneThingSaidTwiceMustAgree() {
+        assertRefusal(withVariables(SHOP, Map.of("PENSTOCK_GROUP_ID", "a", "PENSTOCK_GROUPID", "b")))
+                .contains("PENSTOCK_GROUP_ID", "PENSTOCK_GROUPID", "disagree");
         assertRefusal(SHOP.withPropertyValues("penstock.properties.group.id=other"))
                 .contains("penstock.group-id and penstock.properties.group.id disagree");
     }
@@ -277,7 +375,7 @@ class SettingsTest {
         assertThat(output)
                 .contains(
                         "enable.auto.commit from spring.kafka.consumer",
-                        "max.poll.records from spring.kafka.consumer (use batch.max-size)",
+                        "max.poll.records from spring.kafka.consumer (it only limits a batch",
                         "did you mean session.timeout.ms?",
                         "my.token from penstock")
                 .doesNotContain("s3cret", "fetch.min.bytes");

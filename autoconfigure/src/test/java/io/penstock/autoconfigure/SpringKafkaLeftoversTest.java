@@ -54,7 +54,8 @@ class SpringKafkaLeftoversTest {
 
         app.withClassLoader(new FilteredClassLoader("org.springframework.kafka"))
                 .run(context -> assertThat(context).hasNotFailed());
-        assertThat(output).contains("spring.json.trusted.packages from spring.kafka.consumer (JSON is read with");
+        assertThat(output)
+                .contains("spring.json.trusted.packages from spring.kafka.consumer.properties (JSON is read with");
     }
 
     @Test

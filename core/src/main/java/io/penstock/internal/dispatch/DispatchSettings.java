@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadFactory;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -117,6 +118,22 @@ public record DispatchSettings(
             requireTime("circuit-breaker.give-up-interval", giveUpInterval, 1);
             outageOn = List.copyOf(outageOn);
         }
+    }
+
+    /** "orders.*" also matches "orders-dlt", which only a pattern that spells it out is taken to mean. */
+    public Subscription subscriptionWithoutDeadLetters() {
+        if (subscription instanceof Subscription.Matching matching
+                && onFailure == OnFailure.DEAD_LETTER
+                && deadLetterTopic == null
+                && !matching.pattern().pattern().contains("dlt")) {
+            Pattern pattern = matching.pattern();
+            return Subscription.matching(Pattern.compile("(?!.*-dlt$)(?:" + pattern.pattern() + ")", pattern.flags()));
+        }
+        return subscription;
+    }
+
+    public boolean reads(String topic) {
+        return reads(subscriptionWithoutDeadLetters(), topic);
     }
 
     private static boolean reads(Subscription subscription, String topic) {

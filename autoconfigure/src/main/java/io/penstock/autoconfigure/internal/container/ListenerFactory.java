@@ -3,13 +3,18 @@ package io.penstock.autoconfigure.internal.container;
 import io.penstock.autoconfigure.internal.binding.BoundListener;
 import io.penstock.autoconfigure.internal.binding.ListenerBinder;
 import io.penstock.autoconfigure.internal.settings.ListenerSettings;
+import io.penstock.autoconfigure.internal.settings.ListenerTraits;
 import io.penstock.autoconfigure.internal.settings.Names;
 import io.penstock.autoconfigure.internal.settings.SettingsResolver;
+import io.penstock.autoconfigure.internal.settings.SharedGroups;
+import io.penstock.autoconfigure.internal.settings.TotalBufferLimit;
+import io.penstock.autoconfigure.internal.settings.UnusedSettings;
+import io.penstock.autoconfigure.internal.springkafka.SpringKafkaFallbacks;
 import io.penstock.container.ListenerConfigurationException;
 import io.penstock.container.ListenerDefinition;
+import io.penstock.internal.support.OneLine;
 import java.util.Collection;
 import java.util.List;
-import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -18,17 +23,18 @@ import org.springframework.context.ConfigurableApplicationContext;
 final class ListenerFactory {
 
     private static final Logger LOG = LoggerFactory.getLogger(ListenerFactory.class);
-    private static final Pattern LINE_BREAKING = Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}]");
-    private static final String STATIC_MEMBER = "group.instance.id";
 
     private final ConfigurableApplicationContext context;
     private final SettingsResolver resolver;
+    private final UnusedSettings unused = new UnusedSettings();
+    private final TotalBufferLimit totalBuffer;
     private final ListenerBinder binder;
     private final SpringKafkaLeftovers leftovers;
 
     ListenerFactory(ConfigurableApplicationContext context) {
         this.context = context;
-        this.resolver = new SettingsResolver(context);
+        this.resolver = new SettingsResolver(context, new SpringKafkaFallbacks(context));
+        this.totalBuffer = new TotalBufferLimit(context.getEnvironment());
         this.binder = new ListenerBinder(context);
         this.leftovers = new SpringKafkaLeftovers(context);
     }
@@ -37,24 +43,36 @@ final class ListenerFactory {
         resolver.checkKeys(ids);
     }
 
+    /** To be called once the listeners that the application starts with have been created. */
+    void reportUnusedSettings() {
+        unused.reportShared();
+    }
+
+    /** Gives up the application's limit on what the process buffers. */
+    void close() {
+        totalBuffer.close();
+    }
+
     /** @param place where it is declared, for messages */
     ManagedListener create(
             ListenerDefinition definition, boolean explicitId, String place, Collection<ManagedListener> others) {
-        String id = LINE_BREAKING.matcher(definition.id()).replaceAll("?");
+        String id = OneLine.of(definition.id());
         try {
             if (Names.uniform(id).isEmpty() || !id.equals(definition.id())) {
                 throw new ListenerConfigurationException(
                         "Its id cannot stand in a setting's name.", "Use letters, digits and dashes.");
             }
             ListenerSettings settings = resolver.resolve(definition, explicitId);
-            others.forEach(other -> checkApart(settings, other.settings()));
+            others.forEach(other -> SharedGroups.check(settings, other.settings()));
             HookBeans hooks =
                     HookBeans.find(context, definition.target(), settings.own().contains("on-failure"));
             BoundListener code =
                     binder.bind(definition.target(), settings.dispatch(), hooks.filters(), hooks.interceptors());
             try {
                 leftovers.check(definition.target(), settings, hooks, code.acknowledges());
+                totalBuffer.admit(settings);
                 log(settings, hooks);
+                unused.check(settings, traits(settings, code, hooks));
                 return new ManagedListener(settings, code, hooks, context);
             } catch (RuntimeException e) {
                 code.close();
@@ -65,32 +83,17 @@ final class ListenerFactory {
         }
     }
 
-    private static void checkApart(ListenerSettings one, ListenerSettings other) {
-        Object instance = one.dispatch().properties().get(STATIC_MEMBER);
-        if (instance != null
-                && instance.equals(other.dispatch().properties().get(STATIC_MEMBER))
-                && one.groupId().equals(other.groupId())
-                && one.properties()
-                        .getBootstrapServers()
-                        .equals(other.properties().getBootstrapServers())) {
-            throw new ListenerConfigurationException(
-                    "It has the same group and %s as listener '%s', so each would fence the other."
-                            .formatted(STATIC_MEMBER, other.id()),
-                    "Set penstock.listeners." + one.id() + ".properties." + STATIC_MEMBER + " to one of its own.");
-        }
+    private static ListenerTraits traits(ListenerSettings settings, BoundListener code, HookBeans hooks) {
+        boolean lacksObserver = settings.properties().isObservationEnabled()
+                && hooks.instruments().stream().allMatch(one -> one.observer(settings.dispatch()) == null);
+        return new ListenerTraits(code.takesBatches(), hooks.failurePolicy() != null, lacksObserver);
     }
 
     private static void log(ListenerSettings settings, HookBeans hooks) {
         LOG.info(
                 "Listener '{}' is in {}{}",
                 settings.id(),
-                LINE_BREAKING.matcher(settings.origin()).replaceAll("?"),
+                settings.origin(),
                 hooks.failurePolicy() == null ? "" : "; a FailurePolicy bean takes the place of on-failure and retry");
-        if (!settings.unhonoured().isEmpty()) {
-            LOG.warn(
-                    "Listener '{}' does not honour these Kafka keys: {}",
-                    settings.id(),
-                    String.join("; ", settings.unhonoured()));
-        }
     }
 }

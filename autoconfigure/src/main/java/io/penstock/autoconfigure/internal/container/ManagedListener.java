@@ -1,6 +1,7 @@
 package io.penstock.autoconfigure.internal.container;
 
 import io.penstock.autoconfigure.internal.binding.BoundListener;
+import io.penstock.autoconfigure.internal.settings.ClientCheck;
 import io.penstock.autoconfigure.internal.settings.ListenerSettings;
 import io.penstock.container.ListenerContainer;
 import io.penstock.container.ListenerEvent;
@@ -91,7 +92,7 @@ public final class ManagedListener implements ListenerContainer {
             throw new IllegalStateException("Listener '" + id() + "' has been removed");
         }
         if (!isRunning()) {
-            runtime.start();
+            ClientCheck.starting(settings, runtime::start);
             instruments.forEach(one -> one.started(runtime));
         }
     }

@@ -100,6 +100,7 @@ public final class ManagedListeners
                         annotated.stream().map(found -> found.definition().id()))
                 .toList());
         annotated.forEach(found -> add(found.definition(), found.explicitId(), found.place()));
+        factory.reportUnusedSettings();
     }
 
     @Override
@@ -233,6 +234,7 @@ public final class ManagedListeners
         CompletableFuture.allOf(listeners.stream().map(this::remove).toArray(CompletableFuture[]::new))
                 .completeOnTimeout(null, 1, TimeUnit.SECONDS)
                 .join();
+        factory.close();
     }
 
     private void changing(Runnable change) {

@@ -1,91 +1,117 @@
 package io.penstock.autoconfigure.internal.settings;
 
 import io.penstock.container.ListenerConfigurationException;
+import io.penstock.internal.support.OneLine;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.regex.Pattern;
-import org.apache.kafka.clients.consumer.ConsumerConfig;
-import org.apache.kafka.common.config.ConfigDef;
-import org.apache.kafka.common.config.ConfigException;
+import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.ssl.SslBundle;
 import org.springframework.boot.ssl.SslBundles;
 import org.springframework.core.io.Resource;
 
-/** Lays Kafka's client keys over one another in the order of fallbacks, and remembers where each came from. */
-final class ClientKeys {
+/**
+ * Lays Kafka's client keys over one another in the order of fallbacks, and remembers where each came from. Only the thread
+ * that resolves a listener's settings changes it.
+ */
+public final class ClientKeys {
 
-    static final String SERVERS = "bootstrap.servers";
-    static final String GROUP = "group.id";
-    static final String PROTOCOL = "security.protocol";
+    public static final String SERVERS = "bootstrap.servers";
+    public static final String GROUP = "group.id";
+    public static final String PROTOCOL = "security.protocol";
+    public static final String JAAS = "sasl.jaas.config";
+    public static final String BUNDLE = BundleSslEngineFactory.BUNDLE;
 
-    private static final String BUNDLE = BundleSslEngineFactory.BUNDLE;
-    private static final Map<String, ConfigDef.ConfigKey> KAFKA_KEYS =
-            ConsumerConfig.configDef().configKeys();
+    /** With this key, other values may be references, which only Kafka's client resolves. */
+    static final String PROVIDERS = "config.providers";
 
-    /** Kafka's security keys, and those that plug-ins such as a schema registry's client log in with. */
-    private static final Pattern CREDENTIAL = Pattern.compile(
-            "(?i)(^|[._-])(ssl|sasl|security|auth|password|secret|token|credentials?|user(name)?|api.?key)([._-]|$)");
+    private static final ClientLayer DEFAULTS =
+            new ClientLayer("the default", ClientLayer.Kind.FALLBACK, Map.of(SERVERS, "localhost:9092"));
 
     private final Map<String, Object> values = new TreeMap<>();
     private final Map<String, ClientLayer> sources = new HashMap<>();
+    private List<String> withheld = List.of();
     private boolean bundleNeedsTls;
 
     ClientKeys() {
-        add(new ClientLayer("the default", Map.of(SERVERS, "localhost:9092"), false));
+        add(DEFAULTS);
+    }
+
+    static boolean isStore(String key) {
+        return key.matches("ssl\\.(key|trust)store\\..*");
     }
 
     void add(ClientLayer layer) {
         Map<String, Object> keys = layer.keys();
-        if (keys.keySet().stream().anyMatch(key -> key.matches("ssl\\.(key|trust)store\\..*"))) {
+        if (keys.keySet().stream().anyMatch(ClientKeys::isStore)) {
             values.remove(BUNDLE);
         }
         if (keys.containsKey(BUNDLE)) {
-            bundleNeedsTls = layer.bundleMeansTls();
+            bundleNeedsTls = layer.kind() != ClientLayer.Kind.FALLBACK;
         } else if (keys.containsKey(PROTOCOL)) {
             bundleNeedsTls = false;
         }
         values.putAll(keys);
         keys.keySet().forEach(key -> sources.put(key, layer));
+        Stream.of(BUNDLE, "key.deserializer", "value.deserializer").forEach(key -> values.remove(key, ""));
     }
 
-    /** Forgets how to log in to the cluster that the layers so far describe, and names what it forgot. */
-    List<String> dropCredentials() {
-        List<String> dropped =
-                values.keySet().stream().filter(CREDENTIAL.asPredicate()).toList();
-        dropped.forEach(values::remove);
-        return dropped;
+    /** Forgets how to log in to the cluster that the layers so far describe. */
+    void withholdCredentials() {
+        withheld = values.keySet().stream().filter(Secrets::isCredential).toList();
+        withheld.forEach(values::remove);
     }
 
-    Optional<String> text(String key) {
-        return Optional.ofNullable(values.get(key)).map(Object::toString).filter(text -> !text.isBlank());
+    List<String> withheld() {
+        return withheld;
     }
 
-    String source(String key) {
-        return String.valueOf(sources.get(key));
+    public Optional<String> text(String key) {
+        return Optional.ofNullable(values.get(key))
+                .map(value -> value instanceof Class<?> type ? type.getName() : value.toString())
+                .filter(text -> !text.isBlank());
     }
 
-    List<String> names() {
+    /** The layer that gave the key its value. */
+    public ClientLayer source(String key) {
+        return values.containsKey(key) ? sources.getOrDefault(key, DEFAULTS) : DEFAULTS;
+    }
+
+    boolean isGiven(String key) {
+        return !source(key).equals(DEFAULTS);
+    }
+
+    public List<String> names() {
         return List.copyOf(values.keySet());
     }
 
+    String protocol() {
+        return text(PROTOCOL)
+                .orElse(values.containsKey(BUNDLE) && bundleNeedsTls ? "SSL" : "PLAINTEXT")
+                .strip()
+                .toUpperCase(Locale.ROOT);
+    }
+
+    boolean encrypts() {
+        return protocol().endsWith("SSL");
+    }
+
+    boolean logsIn() {
+        return protocol().startsWith("SASL");
+    }
+
     List<String> servers() {
-        // Commas are Kafka's separator. A YAML block leaves line breaks or spaces between the entries.
-        List<String> servers = Arrays.stream(text(SERVERS).orElse("").split("[,\\s]+", -1))
-                .filter(server -> !server.isEmpty())
-                .toList();
+        List<String> servers = Names.listed(text(SERVERS).orElse(""));
         if (servers.isEmpty() || !servers.stream().allMatch(ClientKeys::isAddress)) {
             throw new ListenerConfigurationException(
                     "The bootstrap servers from " + source(SERVERS) + " cannot be '"
-                            + withoutLogin(String.join(",", servers)) + "'.",
+                            + OneLine.of(Secrets.withoutLogin(String.join(",", servers))) + "'.",
                     "Give host:port for each broker, separated by commas.");
         }
         return servers;
@@ -105,25 +131,20 @@ final class ClientKeys {
         Map<String, Object> keys = new TreeMap<>(values);
         keys.put(SERVERS, String.join(",", servers()));
         Object bundle = keys.remove(BUNDLE);
-        String protocol = text(PROTOCOL).orElse(bundle != null && bundleNeedsTls ? "SSL" : "PLAINTEXT");
-        boolean encrypts = protocol.strip().toUpperCase(Locale.ROOT).endsWith("SSL");
         // Stores that will not be opened need not exist: a test seldom has those of production.
-        keys.values().removeIf(value -> value instanceof Resource && !encrypts);
+        keys.values().removeIf(value -> value instanceof Resource && !encrypts());
         keys.replaceAll((key, value) -> value instanceof Resource store ? path(key, store) : value);
         if (bundle != null) {
-            if (encrypts) {
-                keys.put(PROTOCOL, protocol);
+            if (encrypts()) {
+                keys.put(PROTOCOL, protocol());
                 keys.put(BUNDLE, bundleSource(bundle, bundles));
                 keys.put("ssl.engine.factory.class", BundleSslEngineFactory.class);
             } else if (bundleNeedsTls) {
                 throw new ListenerConfigurationException(
                         "%s names an SSL bundle, but security.protocol from %s is %s, which does not encrypt."
-                                .formatted(source(BUNDLE), source(PROTOCOL), protocol),
+                                .formatted(source(BUNDLE), source(PROTOCOL), protocol()),
                         "Set properties.security.protocol to SSL or SASL_SSL, or remove the bundle.");
             }
-        }
-        if (!keys.containsKey("config.providers")) {
-            keys.forEach(this::checkValue);
         }
         return keys;
     }
@@ -141,7 +162,7 @@ final class ClientKeys {
 
     private BundleSslEngineFactory.Source bundleSource(Object bundle, @Nullable SslBundles bundles) {
         if (bundle instanceof SslBundle given) {
-            return new BundleSslEngineFactory.Source(source(BUNDLE), () -> given);
+            return new BundleSslEngineFactory.Source(source(BUNDLE).source(), () -> given);
         }
         String name = bundle.toString();
         List<String> known = bundles == null ? List.of() : bundles.getBundleNames();
@@ -151,39 +172,5 @@ final class ClientKeys {
                     "Define it under spring.ssl.bundle" + (known.isEmpty() ? "." : ", or use one of " + known + "."));
         }
         return new BundleSslEngineFactory.Source(name, () -> bundles.getBundle(name));
-    }
-
-    private void checkValue(String key, Object value) {
-        ConfigDef.ConfigKey known = KAFKA_KEYS.get(key);
-        if (known == null || key.endsWith(".deserializer") || UnhonouredKeys.isIgnored(key)) {
-            return;
-        }
-        try {
-            Object parsed = ConfigDef.parseType(key, value, known.type);
-            if (known.validator != null) {
-                known.validator.ensureValid(key, parsed);
-            }
-        } catch (ConfigException e) {
-            throw new ListenerConfigurationException(
-                    e.getMessage() + ".", "Correct " + key + " in the settings from " + source(key) + ".", e);
-        }
-    }
-
-    /** Shows a value only where Kafka itself says that it is no secret. */
-    static String masked(String key, Object value) {
-        ConfigDef.ConfigKey known = KAFKA_KEYS.get(key);
-        if (!key.equals(BUNDLE) && (known == null || known.type == ConfigDef.Type.PASSWORD)) {
-            return "******";
-        }
-        return withoutLogin(value instanceof Class<?> type ? type.getName() : Objects.toString(value));
-    }
-
-    /** A password may hold any character, so all before the last {@code @} goes, but for the scheme. */
-    private static String withoutLogin(String address) {
-        if (address.matches("(?s).*\\?.*@.*")) {
-            // There is no telling a password with a question mark from a query with an at sign.
-            return "******";
-        }
-        return address.replaceFirst("(?s)^(\\w+://)?.*@", "$1******@").replaceAll("\\?.*", "?******");
     }
 }

@@ -4,12 +4,23 @@ import java.util.Map;
 
 /**
  * Kafka's client keys from one place in the order of fallbacks. An SSL bundle, or its name, goes under {@link
- * BundleSslEngineFactory#BUNDLE}.
+ * ClientKeys#BUNDLE}.
  *
  * @param source names the place in messages
- * @param bundleMeansTls false for {@code spring.kafka}, where Boot leaves a bundle unused until the protocol asks for it
  */
-record ClientLayer(String source, Map<String, Object> keys, boolean bundleMeansTls) {
+public record ClientLayer(String source, Kind kind, Map<String, Object> keys) {
+
+    /** The kinds of place; a later one wins. */
+    public enum Kind {
+        /** Not written for Penstock. Here an SSL bundle stays unused until the protocol asks for it, as in Boot. */
+        FALLBACK,
+        /** Directly under {@code penstock}. */
+        SHARED,
+        /** The broker of a test or a service connection. */
+        SUPPLIED,
+        /** Written for one listener. */
+        OWN
+    }
 
     /** The keys may hold secrets. */
     @Override

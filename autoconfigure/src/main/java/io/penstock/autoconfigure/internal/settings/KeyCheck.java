@@ -1,6 +1,7 @@
 package io.penstock.autoconfigure.internal.settings;
 
 import io.penstock.container.ListenerConfigurationException;
+import io.penstock.internal.support.OneLine;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashSet;
@@ -15,8 +16,6 @@ import org.slf4j.LoggerFactory;
 
 /** Refuses misspelt keys, all in one message, and warns of settings that reach no listener. */
 final class KeyCheck {
-
-    static final String LISTENERS = "listeners";
 
     private static final Logger LOG = LoggerFactory.getLogger(KeyCheck.class);
 
@@ -40,9 +39,9 @@ final class KeyCheck {
     }
 
     /** Checks keys that are named from below {@code penstock}. */
-    void check(List<Written> keys) {
-        for (Written key : keys) {
-            if (key.startsWith(LISTENERS)) {
+    void check(List<SettingKey> keys) {
+        for (SettingKey key : keys) {
+            if (key.startsWith(SettingKey.LISTENERS)) {
                 checkListenerKey(key.skip(1));
             } else if (!key.isKnown()) {
                 checkSharedKey(key);
@@ -51,7 +50,7 @@ final class KeyCheck {
         for (String id : strangers) {
             LOG.warn(
                     "The settings under penstock.listeners.{} apply to no listener, unless one is created later.{}",
-                    id,
+                    OneLine.of(id),
                     Names.nearest(id, ids)
                             .map(nearest -> " The nearest id is '" + nearest + "'.")
                             .orElse(""));
@@ -60,31 +59,33 @@ final class KeyCheck {
     }
 
     /** Checks keys that are named from below one listener's id. */
-    void checkSettings(List<Written> keys) {
+    void checkSettings(List<SettingKey> keys) {
         keys.stream().filter(key -> !key.isKnown()).forEach(key -> refuse(key, ""));
+        keys.forEach(this::refuseIfProcessWide);
         finish();
     }
 
-    private void checkSharedKey(Written key) {
+    private void checkSharedKey(SettingKey key) {
         boolean meansListeners = key.elements().size() > 2
-                && Names.nearMiss(key.elements().get(0), List.of(LISTENERS)).isPresent();
+                && Names.nearMiss(key.elements().get(0), List.of(SettingKey.LISTENERS))
+                        .isPresent();
         boolean meansListener =
-                ids.stream().flatMap(id -> key.below(id).stream()).anyMatch(Written::isKnown);
+                ids.stream().flatMap(id -> key.below(id).stream()).anyMatch(SettingKey::isKnown);
         if (meansListeners || meansListener) {
             report(
                     key,
                     "Did you mean penstock.listeners."
                             + key.skip(meansListeners ? 1 : 0).name() + "?");
-        } else if (key.environmentVariable()
+        } else if (key.isEnvironmentVariable()
                 && Names.nearMiss(key.name(), candidates()).isEmpty()) {
             // Platforms set variables of their own, such as PENSTOCK_PORT for a Kubernetes service of that name.
-            LOG.warn("{} is not a setting, and is ignored. {}", key, suggestion(key, "penstock."));
+            LOG.warn("{} is not a setting, and is ignored. {}", OneLine.of(key), suggestion(key, "penstock."));
         } else {
             refuse(key, "penstock.");
         }
     }
 
-    private void checkListenerKey(Written key) {
+    private void checkListenerKey(SettingKey key) {
         if (key.elements().isEmpty()) {
             if (!key.text().isBlank()) {
                 report(key, "Settings go under penstock.listeners.<id>.");
@@ -92,11 +93,12 @@ final class KeyCheck {
             return;
         }
         String owner = null;
-        Written rest = key.skip(1);
+        SettingKey rest = key.skip(1);
         for (String id : ids) {
-            Optional<Written> below = key.below(id);
+            Optional<SettingKey> below = key.below(id);
             if (below.isPresent()) {
                 if (below.get().isKnown()) {
+                    refuseIfProcessWide(below.get());
                     return;
                 }
                 owner = id;
@@ -122,21 +124,31 @@ final class KeyCheck {
                 "penstock.listeners." + (owner != null ? owner : key.elements().get(0)) + ".");
     }
 
-    private void refuse(Written key, String prefix) {
+    private void refuseIfProcessWide(SettingKey key) {
+        key.setting()
+                .filter(SettingDescription::isProcessWide)
+                .ifPresent(setting -> problems.add(OneLine.of(key
+                        + " is a setting of the whole process, and not of one listener. Write penstock."
+                        + setting.name()
+                        + ".")));
+    }
+
+    private void refuse(SettingKey key, String prefix) {
         report(key, suggestion(key, prefix));
     }
 
-    private void report(Written key, String advice) {
-        problems.add(key + " is not a setting. " + advice);
+    private void report(SettingKey key, String advice) {
+        problems.add(OneLine.of(key + " is not a setting. " + advice));
     }
 
-    private static String suggestion(Written key, String prefix) {
+    private static String suggestion(SettingKey key, String prefix) {
         String name = Names.uniform(key.name());
         if (Set.of("topic", "topics", "topicpattern", "partitions").contains(name)) {
             return "What to read is given in @ConsumerListener, which takes ${...} placeholders.";
         }
         if (key.elements().size() > 1
-                && Names.nearMiss(key.elements().get(0), List.of("properties")).isPresent()) {
+                && Names.nearMiss(key.elements().get(0), List.of(SettingKey.KAFKA_KEYS))
+                        .isPresent()) {
             return "Did you mean " + prefix + "properties." + key.skip(1).name() + "?";
         }
         List<String> candidates = candidates();
@@ -145,8 +157,10 @@ final class KeyCheck {
                 .or(() -> endingIn(name, candidates))
                 .or(() -> Names.nearest(name, candidates))
                 .orElseThrow();
-        boolean ours = Setting.named(nearest).isPresent();
-        return "Did you mean " + prefix + (ours ? "" : "properties.") + nearest + "?";
+        String place = SettingDescription.named(nearest)
+                .map(setting -> setting.isProcessWide() ? "penstock." : prefix)
+                .orElse(prefix + "properties.");
+        return "Did you mean " + place + nearest + "?";
     }
 
     /** Finds a setting that was written at the wrong depth, such as {@code max-attempts} or {@code consumer.group-id}. */
@@ -157,10 +171,10 @@ final class KeyCheck {
     }
 
     private static List<String> candidates() {
-        List<String> names =
-                new ArrayList<>(Setting.ALL.stream().map(Setting::name).toList());
+        List<String> names = new ArrayList<>(
+                SettingDescription.ALL.stream().map(SettingDescription::name).toList());
         ConsumerConfig.configNames().stream()
-                .filter(name -> Setting.named(name).isEmpty())
+                .filter(name -> SettingDescription.named(name).isEmpty())
                 .sorted()
                 .forEach(names::add);
         return names;

@@ -1,29 +1,40 @@
 package io.penstock.autoconfigure.internal.settings;
 
-import io.penstock.autoconfigure.ListenerProperties;
 import io.penstock.internal.dispatch.DispatchSettings;
+import io.penstock.internal.support.OneLine;
 import java.util.Collections;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/**
- * How one listener runs, once every fallback has been applied.
- *
- * @param properties its settings; Kafka's keys are in {@code dispatch}
- * @param own the names of the settings given for this listener alone
- * @param given those, and the names of the settings given for all listeners
- * @param origin a phrase that names its group and servers, and where they came from
- * @param unhonoured a phrase for each Kafka key that has no effect
- */
-public record ListenerSettings(
-        DispatchSettings dispatch,
-        ListenerProperties properties,
-        Set<String> own,
-        Set<String> given,
-        String origin,
-        List<String> unhonoured) {
+/** How one listener runs, once every fallback has been applied. It does not change afterwards. */
+public final class ListenerSettings {
+
+    private final DispatchSettings dispatch;
+    private final ListenerProperties properties;
+    private final GivenSettings ownSettings;
+    private final GivenSettings sharedSettings;
+    private final ClientKeys client;
+    private final UnhonouredKeys unhonoured;
+    private final @Nullable ClassLoader classLoader;
+
+    ListenerSettings(
+            DispatchSettings dispatch,
+            ListenerProperties properties,
+            GivenSettings ownSettings,
+            GivenSettings sharedSettings,
+            ClientKeys client,
+            UnhonouredKeys unhonoured,
+            @Nullable ClassLoader classLoader) {
+        this.dispatch = dispatch;
+        this.properties = properties;
+        this.ownSettings = ownSettings;
+        this.sharedSettings = sharedSettings;
+        this.client = client;
+        this.unhonoured = unhonoured;
+        this.classLoader = classLoader;
+    }
 
     public String id() {
         return dispatch.id();
@@ -33,19 +44,72 @@ public record ListenerSettings(
         return dispatch.groupId();
     }
 
+    public DispatchSettings dispatch() {
+        return dispatch;
+    }
+
+    /** Its settings; Kafka's keys are in {@link #dispatch}. */
+    public ListenerProperties properties() {
+        return properties;
+    }
+
+    /** The names of the settings given for this listener alone. */
+    public Set<String> own() {
+        return ownSettings.names();
+    }
+
+    /** The names of the settings given for this listener, or for all. */
+    public Set<String> given() {
+        return ownSettings.over(sharedSettings).names();
+    }
+
+    /** A phrase that names its group and servers, where they came from, and the credentials that it did not inherit. */
+    public String origin() {
+        return OneLine.of("group '%s' (from %s) on %s (from %s%s)"
+                .formatted(
+                        groupId(),
+                        client.source(ClientKeys.GROUP),
+                        String.join(",", client.servers()),
+                        client.source(ClientKeys.SERVERS),
+                        client.withheld().isEmpty()
+                                ? ""
+                                : ", so it does not inherit " + String.join(", ", client.withheld())));
+    }
+
     /** Every setting that has a value, by its name in YAML, with secrets masked. Kafka's keys follow as {@code properties.*}. */
     public Map<String, Object> effective() {
         Map<String, Object> shown = new LinkedHashMap<>();
-        for (Setting setting : Setting.ALL) {
-            Object value = setting.read(properties);
+        for (SettingDescription setting : SettingDescription.of(properties)) {
+            Object value = setting.value();
             if (value != null) {
                 shown.put(setting.name(), value);
             }
         }
         dispatch.properties().entrySet().stream()
                 .sorted(Map.Entry.comparingByKey())
-                .forEach(key ->
-                        shown.put("properties." + key.getKey(), ClientKeys.masked(key.getKey(), key.getValue())));
+                .forEach(key -> shown.put("properties." + key.getKey(), Secrets.masked(key.getKey(), key.getValue())));
         return Collections.unmodifiableMap(shown);
+    }
+
+    GivenSettings ownSettings() {
+        return ownSettings;
+    }
+
+    GivenSettings sharedSettings() {
+        return sharedSettings;
+    }
+
+    /** The application's, which loads the classes that settings name. */
+    @Nullable
+    ClassLoader classLoader() {
+        return classLoader;
+    }
+
+    ClientKeys client() {
+        return client;
+    }
+
+    UnhonouredKeys unhonoured() {
+        return unhonoured;
     }
 }

@@ -1,7 +1,9 @@
 package io.penstock.autoconfigure.internal.settings;
 
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -19,12 +21,27 @@ public final class Names {
         return SEPARATORS.matcher(name.toLowerCase(Locale.ROOT)).replaceAll("");
     }
 
+    /** The names in a list. Commas separate them, and so do the line breaks or spaces that a YAML block leaves. */
+    static List<String> listed(String text) {
+        return Arrays.stream(text.split("[,\\s]+", -1))
+                .filter(name -> !name.isEmpty())
+                .toList();
+    }
+
+    /** The candidate that differs from the name only in case and separators. */
+    public static Optional<String> sameAs(String name, Collection<String> candidates) {
+        String wanted = uniform(name);
+        return candidates.stream()
+                .filter(candidate -> uniform(candidate).equals(wanted))
+                .findFirst();
+    }
+
     public static Optional<String> nearest(String name, Collection<String> candidates) {
         return candidates.stream().sorted().min(Comparator.comparingInt(candidate -> distance(name, candidate)));
     }
 
     /** The nearest candidate, if it is only a slip of the fingers away. */
-    static Optional<String> nearMiss(String name, Collection<String> candidates) {
+    public static Optional<String> nearMiss(String name, Collection<String> candidates) {
         return nearest(name, candidates).filter(candidate -> distance(name, candidate) <= 2);
     }
 

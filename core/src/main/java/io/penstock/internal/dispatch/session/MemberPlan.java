@@ -4,14 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.subscription.Subscription;
-import io.penstock.listener.OnFailure;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
@@ -27,7 +25,7 @@ record MemberPlan(String clientId, Subscription subscription, Map<String, Object
 
     /** Fewer than {@code consumers} if there are fewer partitions to assign by hand. */
     static List<MemberPlan> of(DispatchSettings settings) {
-        List<Subscription> shares = share(withoutDeadLetters(settings), settings.consumers());
+        List<Subscription> shares = share(settings.subscriptionWithoutDeadLetters(), settings.consumers());
         List<MemberPlan> plans = new ArrayList<>();
         for (int i = 0; i < shares.size(); i++) {
             Map<String, Object> properties = withDefaults(settings);
@@ -41,18 +39,6 @@ record MemberPlan(String clientId, Subscription subscription, Map<String, Object
             plans.add(new MemberPlan(clientId, shares.get(i), properties));
         }
         return plans;
-    }
-
-    /** "orders.*" also matches "orders-dlt", which only a pattern that spells it out is taken to mean. */
-    private static Subscription withoutDeadLetters(DispatchSettings settings) {
-        if (settings.subscription() instanceof Subscription.Matching matching
-                && settings.onFailure() == OnFailure.DEAD_LETTER
-                && settings.deadLetterTopic() == null
-                && !matching.pattern().pattern().contains("dlt")) {
-            Pattern pattern = matching.pattern();
-            return Subscription.matching(Pattern.compile("(?!.*-dlt$)(?:" + pattern.pattern() + ")", pattern.flags()));
-        }
-        return settings.subscription();
     }
 
     private static Map<String, Object> withDefaults(DispatchSettings settings) {

@@ -1,5 +1,7 @@
-package io.penstock.autoconfigure;
+package io.penstock.autoconfigure.internal.settings;
 
+import io.penstock.internal.dispatch.DispatchSettings;
+import io.penstock.internal.subscription.Subscription;
 import io.penstock.listener.Dispatch;
 import io.penstock.listener.OnFailure;
 import io.penstock.listener.Ordering;
@@ -11,58 +13,76 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.NestedConfigurationProperty;
 import org.springframework.util.unit.DataSize;
 
-/** How to run a listener. Each setting may stand under {@code penstock}, or under {@code penstock.listeners.<id>}. */
+/**
+ * The one description of a listener's settings: their names, types and {@link SettingRules}. Each may stand under {@code
+ * penstock}, or under {@code penstock.listeners.<id>}. The defaults of the dispatcher's settings are the dispatcher's own.
+ */
 public class ListenerProperties {
 
+    private static final DispatchSettings DEFAULTS =
+            DispatchSettings.builder("any", "any", Subscription.NONE).build();
+
     /** Brokers to connect to first, each as host:port. */
+    @SettingRules(kafkaKey = ClientKeys.SERVERS)
     private List<String> bootstrapServers = List.of();
 
     /** Consumer group. */
+    @SettingRules(kafkaKey = ClientKeys.GROUP)
     private @Nullable String groupId;
 
     /** Which threads call the listener. */
-    private Dispatch dispatch = Dispatch.THREAD_PER_CONSUMER;
+    private Dispatch dispatch = DEFAULTS.dispatch();
 
     /** Group members in this process, in either dispatch model. */
-    private int consumers = 1;
+    @SettingRules(needs = Requirement.PARTITION_FOR_EACH_CONSUMER)
+    private int consumers = DEFAULTS.consumers();
 
     /** Records, or batches, that run at once in the pool. */
-    private int workers = 16;
+    @SettingRules(needs = Requirement.POOL)
+    private int workers = DEFAULTS.workers();
 
     /** Which records the pool runs one after another. */
-    private Ordering ordering = Ordering.KEY;
+    @SettingRules(needs = Requirement.POOL)
+    private Ordering ordering = DEFAULTS.ordering();
 
     /** Most that the listener holds: being received, decompressed, queued and waiting to retry. */
-    private DataSize maxBufferedBytes = DataSize.ofMegabytes(64);
+    private DataSize maxBufferedBytes = DataSize.ofBytes(DEFAULTS.maxBufferedBytes());
 
     /** Time between commits, which are sent only when something has moved. */
-    private Duration commitInterval = Duration.ofMillis(100);
+    private Duration commitInterval = DEFAULTS.commitInterval();
 
     /** Time from a record's first attempt after which it counts as stalled. */
-    private Duration stallTimeout = Duration.ofSeconds(60);
+    private Duration stallTimeout = DEFAULTS.stallTimeout();
 
     /** What becomes of a record whose listener fails. */
-    private OnFailure onFailure = OnFailure.RETRY;
+    @SettingRules(needs = Requirement.NO_POLICY_BEAN)
+    private OnFailure onFailure = DEFAULTS.onFailure();
 
     /** Most records a second. No limit when 0 or "none". */
-    private double rateLimit;
+    @SettingRules(defaultWord = SettingRules.NONE)
+    private double rateLimit = DEFAULTS.rateLimit();
 
     /** Whether the listener starts with the application. */
     private boolean autoStartup = true;
 
     /** Whether each attempt is a Micrometer observation. */
+    @SettingRules(needs = Requirement.OBSERVER)
     private boolean observationEnabled;
 
     /** Time without records after which an idle event is published. None by default. */
-    private @Nullable Duration idleEventInterval;
+    @SettingRules(defaultWord = SettingRules.NONE)
+    private @Nullable Duration idleEventInterval = DEFAULTS.idleEventInterval();
 
     /** Kafka Deserializer for keys: a bean's name or a class name. */
+    @SettingRules(kafkaKey = "key.deserializer", defaultWord = SettingRules.NONE)
     private @Nullable String keyDeserializer;
 
     /** Kafka Deserializer for values: a bean's name or a class name. */
+    @SettingRules(kafkaKey = "value.deserializer", defaultWord = SettingRules.NONE)
     private @Nullable String valueDeserializer;
 
     /** Names of spring-kafka beans that the listener may do without, although that changes results. */
+    @SettingRules(defaultWord = SettingRules.NONE)
     private List<String> ignoreSpringKafkaBeans = List.of();
 
     /** Kafka's consumer keys, and keys for deserializers. */
@@ -252,18 +272,23 @@ public class ListenerProperties {
     public static class Retry {
 
         /** Attempts before dead-letter, skip or stop. */
-        private int maxAttempts = 3;
+        @SettingRules(needs = {Requirement.NO_POLICY_BEAN, Requirement.END_TO_RETRIES})
+        private int maxAttempts = DEFAULTS.retry().maxAttempts();
 
         /** Wait before the second attempt. */
-        private Duration initialDelay = Duration.ofMillis(100);
+        @SettingRules(needs = Requirement.NO_POLICY_BEAN)
+        private Duration initialDelay = DEFAULTS.retry().initialDelay();
 
         /** Factor by which each further wait grows. */
-        private double multiplier = 2;
+        @SettingRules(needs = {Requirement.NO_POLICY_BEAN, Requirement.ROOM_FOR_WAITS_TO_GROW})
+        private double multiplier = DEFAULTS.retry().multiplier();
 
-        /** Longest wait between attempts. */
-        private Duration maxDelay = Duration.ofSeconds(30);
+        /** Longest wait between attempts. Unless it is set, never shorter than the initial delay. */
+        @SettingRules(needs = Requirement.NO_POLICY_BEAN)
+        private Duration maxDelay = DEFAULTS.retry().maxDelay();
 
         /** Class names of exceptions that are not retried before dead-letter, skip or stop. */
+        @SettingRules(defaultWord = SettingRules.NONE)
         private List<String> neverOn = List.of();
 
         public int getMaxAttempts() {
@@ -310,14 +335,20 @@ public class ListenerProperties {
     /** Keeps an outage from being taken for bad records. */
     public static class CircuitBreaker {
 
-        /** Whether a run of failures suspends dead-letter and skip. */
-        private boolean enabled = true;
+        /** Whether an outage slows calls down to probes, and suspends dead-letter and skip. */
+        private boolean enabled = DEFAULTS.breaker().enabled();
 
         /** Records in a row that must use up their attempts to open the breaker. */
-        private int threshold = 5;
+        @SettingRules(needs = Requirement.BREAKER)
+        private int threshold = DEFAULTS.breaker().threshold();
 
         /** While the breaker is open, at most one record is given up in this time. */
-        private Duration giveUpInterval = Duration.ofMinutes(1);
+        @SettingRules(needs = {Requirement.BREAKER, Requirement.GIVING_UP})
+        private Duration giveUpInterval = DEFAULTS.breaker().giveUpInterval();
+
+        /** Class names of further exceptions which mean that a dependency is unreachable or overloaded. */
+        @SettingRules(needs = Requirement.BREAKER, defaultWord = SettingRules.NONE)
+        private List<String> outageOn = List.of();
 
         public boolean isEnabled() {
             return enabled;
@@ -342,12 +373,21 @@ public class ListenerProperties {
         public void setGiveUpInterval(Duration giveUpInterval) {
             this.giveUpInterval = giveUpInterval;
         }
+
+        public List<String> getOutageOn() {
+            return outageOn;
+        }
+
+        public void setOutageOn(List<String> outageOn) {
+            this.outageOn = outageOn;
+        }
     }
 
     /** Where failed records go. */
     public static class DeadLetter {
 
         /** Topic for dead letters. By default, the record's topic with "-dlt" appended. */
+        @SettingRules(needs = Requirement.DEAD_LETTERS, defaultWord = "<topic>-dlt")
         private @Nullable String topic;
 
         public @Nullable String getTopic() {
@@ -363,10 +403,12 @@ public class ListenerProperties {
     public static class Batch {
 
         /** Most records in one call. */
-        private int maxSize = 500;
+        @SettingRules(needs = Requirement.BATCHES)
+        private int maxSize = DEFAULTS.batchMaxSize();
 
         /** How long a batch that is not full waits for more records. */
-        private Duration maxWait = Duration.ZERO;
+        @SettingRules(needs = Requirement.BATCHES)
+        private Duration maxWait = DEFAULTS.batchMaxWait();
 
         public int getMaxSize() {
             return maxSize;
@@ -389,6 +431,7 @@ public class ListenerProperties {
     public static class Ssl {
 
         /** Name of the SSL bundle to connect with. */
+        @SettingRules(kafkaKey = ClientKeys.BUNDLE, defaultWord = SettingRules.NONE)
         private @Nullable String bundle;
 
         public @Nullable String getBundle() {
