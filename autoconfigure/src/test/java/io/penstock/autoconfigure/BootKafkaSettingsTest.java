@@ -12,6 +12,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.Stream;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -26,6 +28,7 @@ import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ApplicationContext;
+import org.springframework.core.env.MapPropertySource;
 import org.springframework.kafka.core.ConsumerFactory;
 
 /** What is under {@code spring.kafka} means for a listener what it means for Boot's own consumer factory. */
@@ -187,6 +190,32 @@ class BootKafkaSettingsTest {
         assertThat(settings(app.withPropertyValues(under(written)), "orders").properties())
                 .isEqualTo(before);
         assertThat(output).contains(written.replaceFirst("=.*", "") + " (did you mean " + meant + "?)");
+    }
+
+    @Test
+    void classesAndEmptyHeadingsAreTakenAsBootTakesThem(CapturedOutput output) {
+        MapPropertySource dynamic = new MapPropertySource(
+                "dynamic",
+                Map.of(
+                        "spring.kafka.consumer.value-deserializer",
+                        ByteArrayDeserializer.class,
+                        "spring.kafka.producer.value-serializer",
+                        ByteArraySerializer.class,
+                        "spring.kafka.consumer.properties",
+                        "",
+                        "spring.kafka.consumer.fetch-max-wait",
+                        ""));
+        for (ApplicationContextRunner app : List.of(WITH_BOOT, WITHOUT_BOOT)) {
+            assertThat(settings(
+                                    app.withInitializer(context -> context.getEnvironment()
+                                            .getPropertySources()
+                                            .addFirst(dynamic)),
+                                    "orders")
+                            .properties())
+                    .containsEntry("value.deserializer", ByteArrayDeserializer.class.getName())
+                    .doesNotContainKey("fetch.max.wait.ms");
+        }
+        assertThat(output).doesNotContain("no effect");
     }
 
     @Test

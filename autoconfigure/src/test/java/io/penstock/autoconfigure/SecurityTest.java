@@ -5,13 +5,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.penstock.annotation.ConsumerListener;
 import io.penstock.testkit.Identity;
 import io.penstock.testkit.SecuredKafka;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.security.auth.SecurityProtocol;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.kafka.autoconfigure.KafkaAutoConfiguration;
+import org.springframework.boot.kafka.autoconfigure.KafkaProperties;
 import org.springframework.boot.ssl.DefaultSslBundleRegistry;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
@@ -41,9 +50,9 @@ class SecurityTest {
         }
     }
 
-    private void assertReads() {
-        assertThat(app.send("a").start(Orders.class).catchUp().bean(Orders.class).seen)
-                .containsExactly("a");
+    private void assertReads(Class<?>... more) {
+        app.send("a").start(builder -> builder.sources(more), Orders.class).catchUp();
+        assertThat(app.bean(Orders.class).seen).containsExactly("a");
     }
 
     private Running withPemBundle(Identity trusted) {
@@ -107,8 +116,35 @@ class SecurityTest {
         assertReads();
     }
 
+    /** Adds a login to Boot's bean, as the starters of cloud providers do. */
+    @ImportAutoConfiguration(KafkaAutoConfiguration.class)
+    static class ProvidersStarter implements BeanPostProcessor {
+        @Override
+        public Object postProcessBeforeInitialization(Object bean, String name) {
+            if (bean instanceof KafkaProperties properties) {
+                Map<String, String> login = new HashMap<>(SecuredKafka.shared()
+                        .password(SecurityProtocol.SASL_SSL, "PLAIN", SecuredKafka.USER, SecuredKafka.PASSWORD));
+                properties.setBootstrapServers(List.of(login.get("bootstrap.servers")));
+                login.keySet().removeIf(key -> key.startsWith("ssl."));
+                properties.getConsumer().getProperties().putAll(login);
+            }
+            return bean;
+        }
+    }
+
     @Test
-    void springKafkasJaasAndBundle() {
+    void aLoginThatAPostProcessorAddsToBootsBean() {
+        withPemBundle(secured.brokerIdentity()).with("spring.kafka.ssl.bundle", "kafka");
+        assertReads(ProvidersStarter.class);
+    }
+
+    /** Boot's bean without the rest of its auto-configuration, which would install the login for this whole JVM. */
+    @EnableConfigurationProperties(KafkaProperties.class)
+    static class BootsBean {}
+
+    @ParameterizedTest
+    @ValueSource(classes = {Orders.class, BootsBean.class})
+    void springKafkasJaasAndBundle(Class<?> beans) {
         String servers =
                 secured.password(SecurityProtocol.SASL_SSL, "PLAIN", "", "").get("bootstrap.servers");
         withPemBundle(secured.brokerIdentity())
@@ -121,6 +157,6 @@ class SecurityTest {
                 .with("spring.kafka.jaas.options.username", SecuredKafka.USER)
                 .with("spring.kafka.jaas.options.password", SecuredKafka.PASSWORD)
                 .with("spring.kafka.jaas.options.note", "a \"quoted\"; value\\");
-        assertReads();
+        assertReads(beans);
     }
 }

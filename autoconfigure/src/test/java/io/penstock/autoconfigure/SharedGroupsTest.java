@@ -8,6 +8,12 @@ import io.penstock.annotation.ConsumerListener;
 import io.penstock.container.ListenerConfigurationException;
 import io.penstock.container.ListenerDefinition;
 import io.penstock.container.ListenerRegistry;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.CommitFailedException;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -108,6 +114,25 @@ class SharedGroupsTest {
         assertStarts(app.withPropertyValues(BOTH_NAME_IT));
         assertRefusal(app.withPropertyValues(BOTH_NAME_IT).withPropertyValues("penstock.auto-startup=true"))
                 .contains(harm);
+    }
+
+    /** The reason for refusing a listener with partitions beside a member, seen with Kafka's own consumer. */
+    @Test
+    void aBrokerRefusesANonMembersCommitEvenForAnotherTopic() {
+        try (Running app = new Running()) {
+            TopicPartition other = new TopicPartition(app.kafka.createTopic(1), 0);
+            app.with("a.topics", app.topic)
+                    .with("b.topics", app.topic)
+                    .with("penstock.listeners.email.group-id", app.group + "-email")
+                    .start(Two.class)
+                    .registry()
+                    .awaitAssigned(Running.PATIENCE);
+            Map<String, Object> keys = Map.of("bootstrap.servers", app.kafka.bootstrapServers(), "group.id", app.group);
+            try (var outsider = new KafkaConsumer<>(keys, new StringDeserializer(), new StringDeserializer())) {
+                assertThatThrownBy(() -> outsider.commitSync(Map.of(other, new OffsetAndMetadata(0))))
+                        .isInstanceOf(CommitFailedException.class);
+            }
+        }
     }
 
     @Test

@@ -106,6 +106,17 @@ class UnusedSettingsTest {
     }
 
     @Test
+    void soIsOneThatTheAnnotationOrServersOfItsOwnKeepFromTheOnlyListener(CapturedOutput output) {
+        start(
+                Idle.APP.withBean(TwoPartitions.class),
+                "penstock.",
+                "group-id=shop ssl.bundle=kafka listeners.orders.bootstrap-servers=other:1");
+        assertThat(output)
+                .containsPattern("penstock.group-id .*has no effect.*its groupId takes its place")
+                .containsPattern("penstock.ssl.bundle .*has no effect.*inherits no credentials");
+    }
+
+    @Test
     void batchSettingsNeedAList(CapturedOutput output) {
         start(SHOP, OWN, "batch.max-size=5 batch.max-wait=1s");
         assertThat(output)

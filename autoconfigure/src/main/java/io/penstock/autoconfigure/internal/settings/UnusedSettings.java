@@ -41,15 +41,33 @@ public final class UnusedSettings {
 
     private void checkShared(
             SettingDescription setting, SettingKey key, ListenerSettings listener, ListenerTraits traits) {
-        SettingKey own = listener.ownSettings().settings().get(setting.name());
-        Optional<String> why = own == null || own.text().equals(key.text())
-                ? unmet(setting, listener, traits, listener.sharedSettings())
-                : Optional.of(own + " takes its place. Change that one");
+        Optional<String> why = overridden(setting, key, listener)
+                .or(() -> unmet(setting, listener, traits, listener.sharedSettings()));
         why.ifPresentOrElse(
                 text -> sharedWarnings.putIfAbsent(
                         setting.name(),
                         warning(key, " on any listener so far", "for '" + listener.id() + "', " + text)),
                 () -> servingSomeListener.add(setting.name()));
+    }
+
+    private static Optional<String> overridden(
+            SettingDescription setting, SettingKey shared, ListenerSettings listener) {
+        SettingKey own = listener.ownSettings().settings().get(setting.name());
+        if (own != null) {
+            return own.text().equals(shared.text())
+                    ? Optional.empty()
+                    : Optional.of(own + " takes its place. Change that one");
+        }
+        String kafkaKey = setting.rules().kafkaKey();
+        ClientKeys client = listener.client();
+        if (client.withheld().contains(kafkaKey)) {
+            return Optional.of("it has servers of its own and inherits no credentials. Set it under "
+                    + listener.ownSettings().prefix());
+        }
+        ClientLayer source = client.source(kafkaKey);
+        return source.kind() == ClientLayer.Kind.OWN && !client.text(kafkaKey).equals(Optional.of(shared.text()))
+                ? Optional.of("the value from " + source + " takes its place. Change that one")
+                : Optional.empty();
     }
 
     /** To be called once the listeners that the application starts with have been checked. */

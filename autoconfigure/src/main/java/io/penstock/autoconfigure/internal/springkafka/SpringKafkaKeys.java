@@ -4,20 +4,22 @@ import io.penstock.autoconfigure.internal.settings.ClientKeys;
 import io.penstock.autoconfigure.internal.settings.ClientLayer;
 import io.penstock.autoconfigure.internal.settings.Names;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.common.IsolationLevel;
 import org.springframework.boot.context.properties.bind.BindResult;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
 import org.springframework.context.ApplicationContext;
-import org.springframework.core.io.ResourceLoader;
 import org.springframework.util.unit.DataSize;
 
 /**
@@ -62,8 +64,8 @@ final class SpringKafkaKeys {
             new Setting("auto-offset-reset", "auto.offset.reset"),
             new Setting("enable-auto-commit", "enable.auto.commit"),
             new Setting("max-poll-records", "max.poll.records"),
-            new Setting("key-deserializer", "key.deserializer"),
-            new Setting("value-deserializer", "value.deserializer"),
+            new Setting("key-deserializer", "key.deserializer", SpringKafkaKeys::className),
+            new Setting("value-deserializer", "value.deserializer", SpringKafkaKeys::className),
             new Setting("auto-commit-interval", "auto.commit.interval.ms", SpringKafkaKeys::millis),
             new Setting("fetch-max-wait", "fetch.max.wait.ms", SpringKafkaKeys::millis),
             new Setting("heartbeat-interval", "heartbeat.interval.ms", SpringKafkaKeys::millis),
@@ -72,11 +74,11 @@ final class SpringKafkaKeys {
             new Setting("isolation-level", "isolation.level", SpringKafkaKeys::isolation));
 
     private final Binder binder;
-    private final ResourceLoader resources;
+    private final ApplicationContext context;
 
     SpringKafkaKeys(ApplicationContext context) {
         this.binder = Binder.get(context.getEnvironment());
-        this.resources = context;
+        this.context = context;
     }
 
     /** In Boot's order, with the layer that wins last. */
@@ -96,7 +98,7 @@ final class SpringKafkaKeys {
         for (Setting setting : settings) {
             setting.reader().apply(binder, prefix + "." + setting.name()).ifBound(text -> {
                 if (!text.isBlank()) {
-                    keys.put(setting.key(), setting.key().endsWith(".location") ? resources.getResource(text) : text);
+                    keys.put(setting.key(), setting.key().endsWith(".location") ? context.getResource(text) : text);
                 }
             });
         }
@@ -105,11 +107,9 @@ final class SpringKafkaKeys {
 
     private ClientLayer map(String prefix) {
         String name = prefix + ".properties";
-        return new ClientLayer(name, ClientLayer.Kind.FALLBACK, new HashMap<>(keysUnder(name)));
-    }
-
-    private Map<String, String> keysUnder(String name) {
-        return binder.bind(name, Bindable.mapOf(String.class, String.class)).orElseGet(Map::of);
+        Map<String, String> keys =
+                binder.bind(name, Bindable.mapOf(String.class, String.class)).orElseGet(Map::of);
+        return new ClientLayer(name, ClientLayer.Kind.FALLBACK, new HashMap<>(keys));
     }
 
     /**
@@ -117,27 +117,41 @@ final class SpringKafkaKeys {
      * it would be read. Applications keep keys of their own here too, and those are left alone.
      */
     List<String> strayKeys() {
-        List<String> stray = new ArrayList<>();
+        return StreamSupport.stream(
+                        ConfigurationPropertySources.get(context.getEnvironment())
+                                .spliterator(),
+                        false)
+                .flatMap(source -> source instanceof IterableConfigurationPropertySource listable
+                        ? listable.stream()
+                        : Stream.of())
+                .filter(ConfigurationPropertyName.of(COMMON)::isAncestorOf)
+                .map(name -> name.toString().replaceFirst("\\[\\d+]$", ""))
+                .distinct()
+                .flatMap(name -> placeMeant(name).map(place -> name + " (did you mean " + place + "?)").stream())
+                .toList();
+    }
+
+    private static Optional<String> placeMeant(String name) {
+        String prefix = name.startsWith(CONSUMER + ".") ? CONSUMER : COMMON;
+        String rest = name.substring(prefix.length());
         List<String> consumerOnly = CONSUMER_ONLY.stream().map(Setting::name).toList();
         List<String> common = Stream.concat(CONNECTION.stream(), BOTH_LEVELS.stream())
                 .map(Setting::name)
                 .toList();
-        for (String name : keysUnder(COMMON).keySet()) {
-            boolean consumers = name.startsWith("consumer.");
-            String prefix = consumers ? CONSUMER : COMMON;
-            String rest = (consumers ? name.substring("consumer.".length()) : name).replaceFirst("\\.\\d+$", "");
-            boolean isRead = Names.sameAs(rest, common).isPresent()
-                    || (consumers && Names.sameAs(rest, consumerOnly).isPresent());
-            if (!isRead) {
-                Optional<String> meant = Names.nearMiss(rest, consumerOnly)
-                        .map(setting -> CONSUMER + "." + setting)
-                        .or(() -> Names.nearMiss(rest, common).map(setting -> prefix + "." + setting))
-                        .or(() -> Names.sameAs(rest, ConsumerConfig.configNames())
-                                .map(key -> prefix + ".properties." + key));
-                meant.ifPresent(place -> stray.add(COMMON + "." + name + " (did you mean " + place + "?)"));
-            }
+        if (Names.sameAs(rest, common).isPresent()
+                || (prefix.equals(CONSUMER) && Names.sameAs(rest, consumerOnly).isPresent())) {
+            return Optional.empty();
         }
-        return stray;
+        return Names.nearMiss(rest, consumerOnly)
+                .map(setting -> CONSUMER + "." + setting)
+                .or(() -> Names.nearMiss(rest, common).map(setting -> prefix + "." + setting))
+                .or(() -> Names.sameAs(rest, ConsumerConfig.configNames()).map(key -> prefix + ".properties." + key));
+    }
+
+    /** A test's dynamic property may be the class itself. A name is not loaded, since spring-kafka may be gone. */
+    private static BindResult<String> className(Binder binder, String name) {
+        return binder.bind(name, Object.class)
+                .map(value -> value instanceof Class<?> type ? type.getName() : value.toString());
     }
 
     private static BindResult<String> list(Binder binder, String name) {
