@@ -37,8 +37,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Kafka's {@link Consumer} on Penstock's engine, with the settings, defaults and exceptions of {@code KafkaConsumer}.
- * A thread of its own fetches ahead and keeps the group membership; deserializers, interceptors and callbacks run on the
- * thread that calls it.
+ * A thread of its own fetches ahead and keeps the group membership; deserializers, interceptors, assignors and
+ * callbacks run on the thread that calls it.
  *
  * <p>Only one thread may use it at a time, and a second gets a {@link java.util.ConcurrentModificationException}. The
  * exceptions are {@link #wakeup()} and {@link #metrics()}.
@@ -99,7 +99,7 @@ public final class PenstockConsumer<K, V> implements Consumer<K, V> {
 
     @Override
     public void subscribe(Collection<String> topics, ConsumerRebalanceListener listener) {
-        join(() -> Subscription.topics(topics), required(listener, "rebalance listener"));
+        join(() -> Subscription.topics(topics), required(listener, "RebalanceListener"));
     }
 
     @Override
@@ -109,7 +109,7 @@ public final class PenstockConsumer<K, V> implements Consumer<K, V> {
 
     @Override
     public void subscribe(Pattern pattern, ConsumerRebalanceListener listener) {
-        join(() -> Subscription.matching(pattern), required(listener, "rebalance listener"));
+        join(() -> Subscription.matching(pattern), required(listener, "RebalanceListener"));
     }
 
     @Override
@@ -119,7 +119,7 @@ public final class PenstockConsumer<K, V> implements Consumer<K, V> {
 
     @Override
     public void subscribe(SubscriptionPattern pattern, ConsumerRebalanceListener listener) {
-        join(() -> matchedByBroker(pattern), required(listener, "rebalance listener"));
+        join(() -> matchedByBroker(pattern), required(listener, "RebalanceListener"));
     }
 
     @Override
@@ -174,6 +174,9 @@ public final class PenstockConsumer<K, V> implements Consumer<K, V> {
 
     @Override
     public void seek(TopicPartition partition, long offset) {
+        if (offset < 0) {
+            throw new IllegalArgumentException("seek offset must not be a negative number");
+        }
         seek(partition, new OffsetAndMetadata(offset));
     }
 
@@ -185,12 +188,12 @@ public final class PenstockConsumer<K, V> implements Consumer<K, V> {
 
     @Override
     public void seekToBeginning(Collection<TopicPartition> partitions) {
-        guard.run(() -> consumer.seekToTime(required(partitions, "partitions"), Engine.EARLIEST));
+        guard.run(() -> consumer.seekToTime(required(partitions, "Partitions collection"), Engine.EARLIEST));
     }
 
     @Override
     public void seekToEnd(Collection<TopicPartition> partitions) {
-        guard.run(() -> consumer.seekToTime(required(partitions, "partitions"), Engine.LATEST));
+        guard.run(() -> consumer.seekToTime(required(partitions, "Partitions collection"), Engine.LATEST));
     }
 
     @Override
@@ -298,7 +301,7 @@ public final class PenstockConsumer<K, V> implements Consumer<K, V> {
     public void enforceRebalance(@Nullable String reason) {
         guard.run(() -> {
             if (!hasGroup) {
-                throw new IllegalStateException("A consumer without a group.id has no group to rebalance");
+                throw new IllegalStateException("Tried to force a rebalance but consumer does not have a group.");
             }
             consumer.requestRebalance(reason == null || reason.isEmpty() ? "the application asked for it" : reason);
         });
@@ -349,7 +352,7 @@ public final class PenstockConsumer<K, V> implements Consumer<K, V> {
     public void close(CloseOptions options) {
         Duration timeout = options.timeout().orElse(CLOSE_TIMEOUT);
         if (timeout.isNegative()) {
-            throw new IllegalArgumentException("The time to close in must not be negative, but is " + timeout);
+            throw new IllegalArgumentException("The timeout cannot be negative.");
         }
         guard.close(() -> consumer.close(timeout, options.groupMembershipOperation()));
     }
@@ -361,22 +364,22 @@ public final class PenstockConsumer<K, V> implements Consumer<K, V> {
     private PollingConsumer<K, V> inGroup() {
         if (!hasGroup) {
             throw new InvalidGroupIdException(
-                    "Subscriptions and committed offsets need a group.id in the consumer's settings");
+                    "To use the group management or offset commit APIs, you must provide a valid group.id in the consumer configuration.");
         }
         return consumer;
     }
 
     private static Subscription matchedByBroker(@Nullable SubscriptionPattern pattern) {
-        String regex = required(pattern, "topic pattern").pattern();
+        String regex = required(pattern, "Topic pattern to subscribe to").pattern();
         if (regex.isEmpty()) {
-            throw new IllegalArgumentException("The topic pattern must not be empty");
+            throw new IllegalArgumentException("Topic pattern to subscribe to cannot be empty");
         }
         return new Subscription.BrokerMatching(regex);
     }
 
     private static <T> T required(@Nullable T argument, String name) {
         if (argument == null) {
-            throw new IllegalArgumentException("The " + name + " must not be null");
+            throw new IllegalArgumentException(name + " cannot be null");
         }
         return argument;
     }

@@ -25,6 +25,7 @@ import org.apache.kafka.clients.consumer.CloseOptions.GroupMembershipOperation;
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.SubscriptionPattern;
 import org.apache.kafka.common.KafkaException;
@@ -33,6 +34,8 @@ import org.apache.kafka.common.errors.FencedInstanceIdException;
 import org.apache.kafka.common.errors.UnreleasedInstanceIdException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @ParameterizedClass
@@ -182,6 +185,25 @@ class MembershipTest {
         assertThat(members()).isEmpty();
     }
 
+    @ParameterizedTest
+    @EnumSource
+    void autoCommitAlsoStoresAtARebalanceThatOnlyAddsPartitions(Client client) {
+        TopicPartition first = partitionOf(10);
+        Map<String, Object> settings = settings("enable.auto.commit", true, "auto.commit.interval.ms", 600_000);
+        if (protocol.equals("classic")) {
+            settings.put("partition.assignment.strategy", CooperativeStickyAssignor.class.getName());
+        }
+        try (var consumer = client.open(settings)) {
+            consumer.subscribe(List.of(first.topic()));
+            pollValues(consumer, 10);
+
+            consumer.subscribe(List.of(first.topic(), kafka.createTopic(1)));
+            pollUntil(consumer, records -> consumer.assignment().size() == 2);
+
+            assertThat(consumer.committed(Set.of(first)).get(first).offset()).isEqualTo(10);
+        }
+    }
+
     @Test
     void autoCommitRunsDuringPollsAndStaysOnePollBehind() {
         TopicPartition partition = partitionOf(10);
@@ -276,14 +298,7 @@ class MembershipTest {
     }
 
     private Collection<MemberDescription> members() {
-        return kafka.admin()
-                .describeConsumerGroups(List.of(group))
-                .describedGroups()
-                .get(group)
-                .toCompletionStage()
-                .toCompletableFuture()
-                .join()
-                .members();
+        return kafka.describeGroup(group).members();
     }
 
     private Member member(Object... more) {

@@ -152,14 +152,15 @@ class MembershipErrorsTest extends ProxyFixture {
     }
 
     @Test
-    void triesToLeaveOnlyOnce() {
+    void givesUpALeaveThatIsAlwaysRefused() {
         Reader reader = member(HEARTBEAT);
         expectNumbers(reader, 0, 100);
         Fault fault = proxy.on(LEAVE_GROUP).refuse(Errors.NOT_COORDINATOR);
 
         reader.close();
 
-        assertThat(fault.hits()).isOne();
+        // A second of attempts, 10 ms apart. All of the close's ten seconds would allow many more.
+        assertThat(fault.hits()).isBetween(1, 102);
     }
 
     /** A member of the group protocol that this API belongs to. */

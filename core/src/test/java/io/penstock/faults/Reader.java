@@ -87,9 +87,13 @@ final class Reader implements ConsumerRebalanceListener, AutoCloseable {
 
     @Override
     public void close() {
+        close(CloseOptions.timeout(Duration.ofSeconds(10)));
+    }
+
+    void close(CloseOptions options) {
         if (!closed) {
             closed = true;
-            consumer.close(CloseOptions.timeout(Duration.ofSeconds(10)));
+            consumer.close(options);
         }
     }
 

@@ -6,12 +6,14 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ConsumerGroupDescription;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -119,6 +121,12 @@ public class KafkaClients implements AutoCloseable {
     public long committed(String group, TopicPartition partition) {
         OffsetAndMetadata committed = committed(group).get(partition);
         return committed == null ? -1 : committed.offset();
+    }
+
+    public ConsumerGroupDescription describeGroup(String group) {
+        return Objects.requireNonNull(
+                Blocking.get(admin().describeConsumerGroups(List.of(group)).all())
+                        .get(group));
     }
 
     /** Sets the offset of a group that has no members. */

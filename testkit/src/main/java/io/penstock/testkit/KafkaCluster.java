@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -96,7 +97,7 @@ public final class KafkaCluster extends KafkaClients {
         RequestHeader header = new RequestHeader(ApiKeys.METADATA, version, "testkit", 0);
         ByteBuffer request =
                 new MetadataRequest.Builder(List.of(), false).build(version).serializeWithHeader(header);
-        try (Socket socket = new Socket(Loopback.HOST, Utils.getPort(asked.address()))) {
+        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), Utils.getPort(asked.address()))) {
             DataOutputStream out = new DataOutputStream(socket.getOutputStream());
             out.writeInt(request.remaining());
             out.write(Utils.toArray(request));

@@ -1,12 +1,12 @@
 package io.penstock.internal.client;
 
 import io.penstock.internal.engine.Engine;
+import io.penstock.internal.group.CommitFailures;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetCommitCallback;
@@ -29,6 +29,7 @@ final class Commits {
 
     private final Engine engine;
     private final Inbox inbox;
+    private final AssignorCalls assignorCalls;
     private final Waiter waiter;
     private final Assignment assignment;
     private final Plugins<?, ?> plugins;
@@ -50,6 +51,7 @@ final class Commits {
             ConsumerConfig config) {
         this.engine = engine;
         this.inbox = inbox;
+        this.assignorCalls = inbox.assignorRunner();
         this.waiter = waiter;
         this.assignment = assignment;
         this.plugins = plugins;
@@ -65,15 +67,23 @@ final class Commits {
         Deadline deadline = Deadline.after(timeout);
         Map<TopicPartition, OffsetAndMetadata> copy = new HashMap<>(offsets);
         runCallbacks();
+        if (assignorCalls.isRunning()) {
+            // The commit would wait for the rebalance, which waits for this very call.
+            throw CommitFailures.rebalancing();
+        }
         CompletableFuture<Void> result = send(copy, Deadline.checked(timeout), true);
         if (!awaitPending(deadline)) {
-            throw new TimeoutException("An earlier commit did not finish within " + timeout.toMillis() + " ms");
+            throw TimeoutTexts.commit(timeout, copy, null);
         }
         if (copy.isEmpty() && result.isDone()) {
             // Like KafkaConsumer's, a commit of nothing leaves a wakeup for the next call.
             Waiter.join(result);
         } else {
-            waiter.await(result);
+            try {
+                waiter.await(result, assignorCalls::runIfHoldingUpCommits);
+            } catch (TimeoutException e) {
+                throw TimeoutTexts.commit(timeout, copy, e);
+            }
             plugins.onCommit(copy);
         }
     }
@@ -99,8 +109,12 @@ final class Commits {
         return auto && !autoInterval.isZero() ? nextAuto.remainingNanos() : Long.MAX_VALUE;
     }
 
-    /** Needs no wait, since the engine lets go of partitions only after the commits that it has been given. */
-    void autoCommitBeforeRelease() {
+    /**
+     * The auto-commit of a rebalance or a close. It needs no wait, since the engine lets go of partitions only after the
+     * commits that it has been given.
+     */
+    void autoCommitNow() {
+
         autoCommit(rebalanceTimeout, true);
     }
 
@@ -127,10 +141,20 @@ final class Commits {
         runCallbacks();
         while (!pending.isEmpty() && !deadline.hasPassed()) {
             waiter.throwIfAborted();
-            waiter.sleep(deadline.remainingNanos());
+            helpPending();
+            if (!pending.isEmpty() && !pending.element().result().isDone()) {
+                waiter.sleep(deadline.remainingNanos());
+            }
             runCallbacks();
         }
         return pending.isEmpty();
+    }
+
+    /** Lends this thread to an assignor that the pending commits are waiting for. */
+    void helpPending() {
+        if (!pending.isEmpty()) {
+            assignorCalls.runIfHoldingUpCommits();
+        }
     }
 
     void runCallbacks() {
@@ -164,7 +188,7 @@ final class Commits {
         inbox.throwIfDead();
         // Lost partitions have no position, so a commit of "everything consumed" would otherwise seem to succeed.
         if (isLosing() && !assignment.readers().isEmpty()) {
-            return CompletableFuture.failedFuture(partitionsLost());
+            return CompletableFuture.failedFuture(CommitFailures.notAMember());
         }
         if (!offsets.isEmpty()) {
             return engine.commit(offsets, timeout, retry);
@@ -172,18 +196,13 @@ final class Commits {
         if (assignment.readers().stream().noneMatch(PartitionReader::isCutOff)) {
             return CompletableFuture.completedFuture(null);
         }
-        // The engine closes feeds a moment before it says why. Once it has answered a message, it has said.
+        // The engine closes the feeds a moment before it reports a loss. A round trip to its thread makes sure that the
+        // report has arrived.
         return engine.commit(offsets, timeout, retry).thenRun(() -> {
             if (inbox.hasLoss()) {
-                throw partitionsLost();
+                throw CommitFailures.notAMember();
             }
         });
-    }
-
-    private static CommitFailedException partitionsLost() {
-        return new CommitFailedException(
-                "The group has taken this consumer's partitions away, so their offsets cannot be committed. "
-                        + "Most often the time between two polls was longer than max.poll.interval.ms.");
     }
 
     private void logFailure(Map<TopicPartition, OffsetAndMetadata> offsets, @Nullable Exception failure) {

@@ -14,7 +14,7 @@ record Deadline(long nanos) {
 
     static Duration checked(Duration timeout) {
         if (timeout.isNegative()) {
-            throw new IllegalArgumentException("The timeout must not be negative, but is " + timeout);
+            throw new IllegalArgumentException("Invalid negative timeout " + timeout.toMillis());
         }
         return timeout.compareTo(LONGEST) > 0 ? LONGEST : timeout;
     }

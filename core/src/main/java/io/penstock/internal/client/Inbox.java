@@ -23,13 +23,22 @@ final class Inbox implements EngineListener {
         LOST
     }
 
-    /** A step of a rebalance, which the engine waits on until {@code handled} completes. */
-    record Event(Change change, Set<TopicPartition> partitions, CompletableFuture<Void> handled) {}
+    /**
+     * A step of a rebalance, which the engine waits on until {@code handled} completes.
+     *
+     * @param announcement tells the assignor of a new assignment
+     */
+    record Event(
+            Change change,
+            Set<TopicPartition> partitions,
+            @Nullable Runnable announcement,
+            CompletableFuture<Void> handled) {}
 
     /** The engine repeats an error for as long as it lasts, so one that is dropped is not missed. */
     private static final int MAX_ERRORS = 64;
 
     private final Waiter waiter;
+    private final AssignorCalls assignorCalls;
     private final Queue<Event> events = new ConcurrentLinkedQueue<>();
     private final Map<TopicPartition, PartitionFeed> feeds = new ConcurrentHashMap<>();
     private final Queue<KafkaException> errors = new ConcurrentLinkedQueue<>();
@@ -37,6 +46,12 @@ final class Inbox implements EngineListener {
 
     Inbox(Waiter waiter) {
         this.waiter = waiter;
+        this.assignorCalls = new AssignorCalls(waiter);
+    }
+
+    @Override
+    public AssignorCalls assignorRunner() {
+        return assignorCalls;
     }
 
     @Override
@@ -81,7 +96,8 @@ final class Inbox implements EngineListener {
     }
 
     private CompletableFuture<Void> post(Change change, Set<TopicPartition> partitions) {
-        Event event = new Event(change, Set.copyOf(partitions), new CompletableFuture<>());
+        Event event =
+                new Event(change, Set.copyOf(partitions), assignorCalls.takeAnnouncement(), new CompletableFuture<>());
         events.add(event);
         waiter.signal();
         return event.handled();
@@ -109,7 +125,7 @@ final class Inbox implements EngineListener {
         }
     }
 
-    /** Throws the engine's death, or else removes and throws the oldest error that fits. */
+    /** Throws the engine's death, or else removes and throws the oldest error that meets the condition. */
     void throwError(Predicate<KafkaException> which) {
         throwIfDead();
         if (errors.isEmpty()) {

@@ -8,10 +8,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetAndTimestamp;
 import org.apache.kafka.common.PartitionInfo;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TimeoutException;
 
 /** Questions for the brokers, answered in the shapes that KafkaConsumer gives. Owned by the caller's thread. */
 public final class Lookups {
@@ -35,7 +38,11 @@ public final class Lookups {
         }
         long start = System.nanoTime();
         try {
-            return withNulls(partitions, waiter.await(engine.committed(partitions, Deadline.checked(timeout))));
+            return withNulls(
+                    partitions,
+                    await(
+                            engine.committed(partitions, Deadline.checked(timeout)),
+                            () -> TimeoutTexts.committed(timeout, partitions)));
         } finally {
             metrics.readCommitted(start);
         }
@@ -45,8 +52,8 @@ public final class Lookups {
     public Map<TopicPartition, OffsetAndTimestamp> offsetsForTimes(Map<TopicPartition, Long> times, Duration timeout) {
         times.forEach((partition, time) -> {
             if (time < 0) {
-                throw new IllegalArgumentException(
-                        "The time for " + partition + " must not be negative, but is " + time);
+                throw new IllegalArgumentException("The target time for partition " + partition + " is " + time
+                        + ". The target time cannot be negative.");
             }
         });
         return withNulls(times.keySet(), listOffsets(times, timeout));
@@ -68,12 +75,12 @@ public final class Lookups {
     }
 
     public List<PartitionInfo> partitionsFor(String topic, Duration timeout) {
-        return waiter.await(engine.describeTopics(Set.of(topic), Deadline.checked(timeout)))
+        return await(engine.describeTopics(Set.of(topic), Deadline.checked(timeout)), TimeoutTexts::topicMetadata)
                 .getOrDefault(topic, List.of());
     }
 
     public Map<String, List<PartitionInfo>> listTopics(Duration timeout) {
-        return waiter.await(engine.describeTopics(null, Deadline.checked(timeout)));
+        return await(engine.describeTopics(null, Deadline.checked(timeout)), TimeoutTexts::topicMetadata);
     }
 
     /** Never waits. If the end is not known it is asked for, since a paused partition has no fetch to learn it from. */
@@ -101,7 +108,17 @@ public final class Lookups {
     /** With no time at all, KafkaConsumer gives no answer instead of an exception. */
     private Map<TopicPartition, OffsetAndTimestamp> listOffsets(Map<TopicPartition, Long> times, Duration timeout) {
         Duration checked = Deadline.checked(timeout);
-        return times.isEmpty() || checked.isZero() ? Map.of() : waiter.await(engine.listOffsets(times, checked));
+        return times.isEmpty() || checked.isZero()
+                ? Map.of()
+                : await(engine.listOffsets(times, checked), () -> TimeoutTexts.offsets(timeout));
+    }
+
+    private <T> T await(CompletableFuture<T> answer, Supplier<TimeoutException> timeout) {
+        try {
+            return waiter.await(answer);
+        } catch (TimeoutException inTheEnginesWords) {
+            throw timeout.get();
+        }
     }
 
     private static <T> Map<TopicPartition, T> withNulls(Set<TopicPartition> asked, Map<TopicPartition, T> found) {

@@ -28,7 +28,6 @@ import org.apache.kafka.common.MetricName;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.errors.InterruptException;
-import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.metrics.Metrics;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.jspecify.annotations.Nullable;
@@ -48,7 +47,7 @@ public final class PollingConsumer<K, V> {
                     ConfigDef.Importance.LOW,
                     "");
 
-    /** The engine ends by its deadline; this is for its thread to get there. */
+    /** How much longer than its own deadline the engine's thread is waited for. */
     private static final Duration CLOSE_GRACE = Duration.ofSeconds(1);
 
     private final Waiter waiter = new Waiter();
@@ -98,7 +97,7 @@ public final class PollingConsumer<K, V> {
             return new PollingConsumer<>(config, keys, values, resources);
         } catch (RuntimeException | Error e) {
             resources.closeAll();
-            throw new KafkaException("Failed to construct kafka consumer: " + e.getMessage(), e);
+            throw new KafkaException("Failed to construct kafka consumer", e);
         }
     }
 
@@ -142,7 +141,7 @@ public final class PollingConsumer<K, V> {
         waiter.throwIfAborted();
         engine.polled();
         commits.runCallbacks();
-        subscriber.handleEvents();
+        subscriber.handleRebalance();
         subscriber.flush();
         commits.autoCommitIfDue();
         plugins.announceCluster(engine);
@@ -152,7 +151,11 @@ public final class PollingConsumer<K, V> {
 
     public long position(TopicPartition partition, Duration timeout) {
         Deadline deadline = Deadline.after(timeout);
-        PartitionReader reader = assignment.require(partition);
+        PartitionReader reader = assignment.find(partition);
+        if (reader == null) {
+            throw new IllegalStateException(
+                    "You can only check the position for partitions assigned to this consumer.");
+        }
         while (!reader.hasPosition()) {
             if (inbox.hasLoss() && reader.offset() != PartitionReader.UNKNOWN) {
                 // No other position will come, and until its next poll the application still thinks it is the owner.
@@ -163,8 +166,7 @@ public final class PollingConsumer<K, V> {
             inbox.dropErrors(assignment::isUntimely);
             inbox.throwError(error -> !(error instanceof OffsetOutOfRangeException));
             if (deadline.hasPassed()) {
-                throw new TimeoutException(
-                        "The position of " + partition + " was not found within " + timeout.toMillis() + " ms");
+                throw TimeoutTexts.position(timeout, partition);
             }
             waiter.sleep(deadline.remainingNanos());
         }
@@ -187,7 +189,7 @@ public final class PollingConsumer<K, V> {
         assignment.seek(partition, position);
     }
 
-    /** No partitions means all. */
+    /** An empty collection stands for all assigned partitions. */
     public void seekToTime(Collection<TopicPartition> partitions, long timestamp) {
         (partitions.isEmpty() ? assignment.partitions() : partitions)
                 .forEach(partition -> assignment.seekToTime(partition, timestamp));
@@ -245,19 +247,21 @@ public final class PollingConsumer<K, V> {
 
     public void close(Duration timeout, GroupMembershipOperation membership) {
         if (closing) {
-            // From a callback of the closing itself.
+            // A callback that the first close has run is closing the consumer again.
             return;
         }
         closing = true;
         Deadline deadline = Deadline.after(timeout.compareTo(requestTimeout) < 0 ? timeout : requestTimeout);
         waiter.ignoreWakeups();
-        resources.attempt(commits::autoCommitBeforeRelease);
-        resources.attempt(() -> commits.awaitPending(deadline));
+        resources.attempt(commits::autoCommitNow);
+        resources.attempt(() -> commits.awaitPending(Deadline.after(Engine.timeForCommits(deadline.remaining()))));
         resources.attempt(subscriber::release);
         resources.attempt(() -> {
             Duration left = deadline.remaining();
-            waiter.await(engine.close(left, membership)
-                    .completeOnTimeout(null, left.plus(CLOSE_GRACE).toMillis(), TimeUnit.MILLISECONDS));
+            waiter.await(
+                    engine.close(left, membership)
+                            .completeOnTimeout(null, left.plus(CLOSE_GRACE).toMillis(), TimeUnit.MILLISECONDS),
+                    commits::helpPending);
         });
         resources.attempt(commits::runCallbacks);
         Throwable failure = resources.closeAll();

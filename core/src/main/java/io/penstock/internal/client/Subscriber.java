@@ -35,7 +35,10 @@ final class Subscriber {
     private boolean inCallback;
     private final Set<TopicPartition> newlyAssigned = new HashSet<>();
 
-    /** Of the partitions assigned by hand, those that the engine knows. It looks up positions as soon as it does. */
+    /**
+     * The partitions assigned by hand that the engine has been told of. It is told late, because it looks up positions at
+     * once, and the application may be about to seek.
+     */
     private Set<TopicPartition> sentByHand = Set.of();
 
     Subscriber(Engine engine, Inbox inbox, Assignment assignment, Commits commits, CallMetrics metrics) {
@@ -61,8 +64,7 @@ final class Subscriber {
             return;
         }
         if (isActive() && next.getClass() != subscription.getClass()) {
-            throw new IllegalStateException(
-                    "Subscription to topics, partitions and pattern are mutually exclusive; unsubscribe first");
+            throw new IllegalStateException("Subscription to topics, partitions and pattern are mutually exclusive");
         }
         if (next instanceof Subscription.Manual manual) {
             assignByHand(manual.partitions());
@@ -122,7 +124,7 @@ final class Subscriber {
         }
     }
 
-    /** Ends the subscription on this side, with a last callback. */
+    /** Ends the subscription with a last callback, but does not tell the engine. */
     void release() {
         Set<TopicPartition> owned = assignment.partitions();
         try {
@@ -138,12 +140,18 @@ final class Subscriber {
         }
     }
 
-    /** A callback that throws does not hold the rebalance up; its exception leaves the poll. */
-    void handleEvents() {
+    /** Runs the steps of a rebalance that wait for a poll. What a callback or an assignor throws leaves the poll. */
+    void handleRebalance() {
+        inbox.assignorRunner().runInPollAfter(this::handleEvents);
+    }
+
+    /** A callback that throws does not hold the rebalance up. */
+    private void handleEvents() {
+
         for (Inbox.Event event = inbox.nextEvent(); event != null; event = inbox.nextEvent()) {
             try {
                 if (event.change() == Inbox.Change.ASSIGNED) {
-                    take(event.partitions());
+                    take(event.partitions(), event.announcement());
                 } else {
                     giveUp(event.change(), event.partitions());
                 }
@@ -153,12 +161,20 @@ final class Subscriber {
         }
     }
 
-    private void take(Set<TopicPartition> added) {
+    private void take(Set<TopicPartition> added, @Nullable Runnable announcement) {
         member();
-        assignment.add(added);
-        newlyAssigned.addAll(added);
-        added.forEach(partition -> assignment.require(partition).setSubscribed(covers(subscription, partition)));
-        tell(Inbox.Change.ASSIGNED, added);
+        // KafkaConsumer commits in every rebalance, also in one that takes nothing away.
+        commits.autoCommitNow();
+        try {
+            if (announcement != null) {
+                runCallback(announcement);
+            }
+        } finally {
+            assignment.add(added);
+            newlyAssigned.addAll(added);
+            added.forEach(partition -> assignment.require(partition).setSubscribed(covers(subscription, partition)));
+            tell(Inbox.Change.ASSIGNED, added);
+        }
     }
 
     private void giveUp(Inbox.Change change, Set<TopicPartition> partitions) {
@@ -169,7 +185,7 @@ final class Subscriber {
         }
         try {
             if (change == Inbox.Change.REVOKED) {
-                commits.autoCommitBeforeRelease();
+                commits.autoCommitNow();
             }
             // A revocation that waited too long for this poll has been overtaken by the loss.
             tell(inbox.hasLoss() ? Inbox.Change.LOST : change, owned);
@@ -188,19 +204,29 @@ final class Subscriber {
         inCallback = true;
         commits.setLosing(change == Inbox.Change.LOST);
         try {
-            switch (change) {
-                case ASSIGNED -> listener.onPartitionsAssigned(sorted);
-                case REVOKED -> listener.onPartitionsRevoked(sorted);
-                case LOST -> listener.onPartitionsLost(sorted);
-            }
-        } catch (KafkaException e) {
-            throw e;
-        } catch (RuntimeException e) {
-            throw new KafkaException("The rebalance listener failed for " + sorted, e);
+            ConsumerRebalanceListener told = listener;
+            runCallback(() -> {
+                switch (change) {
+                    case ASSIGNED -> told.onPartitionsAssigned(sorted);
+                    case REVOKED -> told.onPartitionsRevoked(sorted);
+                    case LOST -> told.onPartitionsLost(sorted);
+                }
+            });
+
         } finally {
             inCallback = false;
             commits.setLosing(false);
             metrics.calledBack(change, start);
+        }
+    }
+
+    private static void runCallback(Runnable callback) {
+        try {
+            callback.run();
+        } catch (KafkaException e) {
+            throw e;
+        } catch (RuntimeException e) {
+            throw new KafkaException("User rebalance callback throws an error", e);
         }
     }
 

@@ -48,8 +48,10 @@ public final class ThreadGuard {
         Thread thread = Thread.currentThread();
         Thread inside = owner.compareAndExchange(null, thread);
         if (inside != null && inside != thread) {
-            throw new ConcurrentModificationException("PenstockConsumer is not safe for multi-threaded access: thread "
-                    + thread.getName() + " called it while " + inside.getName() + " was inside");
+            // Applications match on the first sentence.
+            throw new ConcurrentModificationException(
+                    "KafkaConsumer is not safe for multi-threaded access. Nor is PenstockConsumer: thread "
+                            + thread.getName() + " called it while " + inside.getName() + " was inside");
         }
         depth++;
     }

@@ -55,18 +55,25 @@ final class Waiter {
         signalled = false;
     }
 
-    /** For a future with a deadline of its own. The request goes on if the wait is aborted. */
+    /** Waits for a future that has a deadline of its own. The request goes on if the wait is aborted. */
     <T> T await(CompletableFuture<T> future) {
+        return await(future, () -> {});
+    }
+
+    /** As the other {@code await}, and runs {@code meanwhile} before each sleep. */
+    <T> T await(CompletableFuture<T> future, Runnable meanwhile) {
         future.whenComplete((value, error) -> signal());
         throwIfAborted();
         while (!future.isDone()) {
-            sleep(Long.MAX_VALUE);
+            meanwhile.run();
+            // A wait inside it may have used up the future's signal.
+            sleep(future.isDone() ? 0 : Long.MAX_VALUE);
             throwIfAborted();
         }
         return join(future);
     }
 
-    /** For what the engine answers without asking a broker. */
+    /** Waits for what the engine answers without asking a broker, and so cannot be aborted. */
     static <T> T join(CompletableFuture<T> future) {
         try {
             return future.join();

@@ -45,8 +45,8 @@ public interface Engine {
     CompletableFuture<Void> seekToTime(TopicPartition partition, long timestamp);
 
     /**
-     * Commits any partitions, as KafkaConsumer does. Commits go out in order, one request at a time, and wait while the
-     * member is joining.
+     * Commits any partitions, as KafkaConsumer does. Commits go out in order, one request at a time, and wait only
+     * between the end of a join and the new assignment, when the coordinator takes none.
      *
      * @param retry whether to repeat after retriable errors until the time is up, or fail with {@code
      *     RetriableCommitFailedException}
@@ -54,7 +54,7 @@ public interface Engine {
     CompletableFuture<Void> commit(Map<TopicPartition, OffsetAndMetadata> offsets, Duration timeout, boolean retry);
 
     /**
-     * Commits under tokens: an entry whose feed has closed by the time it would be sent is left out. Retries until the
+     * Commits the progress of feeds. An entry whose feed has closed by the time it would be sent is left out. Retries until the
      * time is up, also across a rebalance.
      */
     CompletableFuture<Void> commitFeeds(Map<PartitionFeed, OffsetAndMetadata> offsets, Duration timeout);
@@ -89,8 +89,13 @@ public interface Engine {
     EngineStatus status();
 
     /**
-     * Sends the commits that are waiting, leaves the group with no callback, and ends the thread. The future completes
-     * normally when that is done or the time is up.
+     * Sends the commits that are waiting, leaves the group with no callback, and ends the thread. Commits that are
+     * not through shortly before the time is up fail, so that the leave still goes out. The future completes normally.
      */
     CompletableFuture<Void> close(Duration timeout, GroupMembershipOperation membership);
+
+    /** The part of a close's time that commits may take. The rest, a second at most, is kept for the leave. */
+    static Duration timeForCommits(Duration closeTimeout) {
+        return closeTimeout.minusMillis(Math.min(1_000, closeTimeout.toMillis() / 2));
+    }
 }

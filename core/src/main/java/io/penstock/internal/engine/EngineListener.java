@@ -1,5 +1,6 @@
 package io.penstock.internal.engine;
 
+import io.penstock.internal.group.AssignorRunner;
 import io.penstock.internal.subscription.PartitionListener;
 import org.apache.kafka.common.KafkaException;
 
@@ -15,4 +16,9 @@ public interface EngineListener extends PartitionListener {
 
     /** The engine cannot go on. Its feeds are closed, its requests fail, and its thread is about to end. */
     void onDeath(Throwable cause);
+
+    /** Where a classic member's assignors run. It is asked once, before the engine's thread starts. */
+    default AssignorRunner assignorRunner() {
+        return AssignorRunner.ON_ENGINE_THREAD;
+    }
 }

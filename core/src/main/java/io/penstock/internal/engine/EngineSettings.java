@@ -13,7 +13,7 @@ final class EngineSettings extends ConsumerConfig {
         super(withoutDeserializers(properties), false);
         String groupId = getString(GROUP_ID_CONFIG);
         if (groupId != null && groupId.isEmpty()) {
-            throw new InvalidGroupIdException("group.id must not be empty or blank");
+            throw new InvalidGroupIdException("The configured group.id should not be an empty string or whitespace.");
         }
     }
 

@@ -60,7 +60,7 @@ final class EngineThread {
         budget = new FetchBudget(config.fetchBufferBytes(), this::wake);
         network = new SelectorNetwork(context, budget.pool(), metrics);
         try {
-            steps = new Steps(context, network, budget, listener, this::wake);
+            steps = new Steps(context, network, budget, listener, listener.assignorRunner(), this::wake);
         } catch (RuntimeException e) {
             network.close();
             throw e;
@@ -150,7 +150,7 @@ final class EngineThread {
         deadlines.step();
         steps.run();
         network.step();
-        return shutdown == null || !shutdown.isOver();
+        return shutdown == null || !shutdown.step();
     }
 
     private void end(@Nullable Throwable death) {

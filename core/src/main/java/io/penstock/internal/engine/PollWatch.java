@@ -36,7 +36,7 @@ final class PollWatch {
         }
     }
 
-    /** After an unsubscribe, the next join waits for a poll again.  */
+    /** After an unsubscribe, the next join waits for a poll again. */
     void forgetPolls() {
         lastPoll.set(NOT_YET);
     }
@@ -50,7 +50,7 @@ final class PollWatch {
         } else if (!alive && !suspended) {
             suspended = true;
             group.suspend("poll was not called for longer than max.poll.interval.ms (" + maxIntervalMs + " ms)");
-            // A poll may have come between the look and the flag.
+            // A poll that came after lastPoll was read, and before suspended was set, has not woken the engine.
             clock.again();
         }
     }

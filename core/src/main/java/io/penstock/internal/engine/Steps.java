@@ -7,6 +7,7 @@ import io.penstock.internal.fetch.Positions;
 import io.penstock.internal.fetch.ResetPolicy;
 import io.penstock.internal.fetch.StandstillWatch;
 import io.penstock.internal.fetch.TruncationCheck;
+import io.penstock.internal.group.AssignorRunner;
 import io.penstock.internal.group.Group;
 import io.penstock.internal.metadata.BrokerCensus;
 import io.penstock.internal.metadata.Brokers;
@@ -42,15 +43,22 @@ final class Steps {
     private final StandstillWatch standstills;
     private boolean fetching = true;
 
-    Steps(StepContext context, Network network, FetchBudget budget, PartitionListener listener, Runnable wakeEngine) {
+    Steps(
+            StepContext context,
+            Network network,
+            FetchBudget budget,
+            PartitionListener listener,
+            AssignorRunner assignorRunner,
+            Runnable wakeEngine) {
         Brokers brokers = new Brokers(context.config(), context.clock());
         metadata = new MetadataUpdater(context, network, new ClusterView(brokers, context.clock()));
         topics = new TopicLookup(context, network, brokers);
         subscriptions = new SubscriptionState(context, metadata, listener, wakeEngine);
         census = new BrokerCensus(context, network, metadata, subscriptions::topics);
         offsets = new OffsetLookup(context, network, metadata);
-        Group member =
-                context.groupId() == null ? null : new Group(context, network, metadata, subscriptions, listener);
+        Group member = context.groupId() == null
+                ? null
+                : new Group(context, network, metadata, subscriptions, listener, assignorRunner);
         group = member;
         pollWatch = member == null || context.dispatching() ? null : new PollWatch(context, member, wakeEngine);
         ResetPolicy resets = new ResetPolicy(context, subscriptions, metadata);
@@ -95,7 +103,7 @@ final class Steps {
         return fetcher.closeSessions();
     }
 
-    /** Later steps serve earlier ones. */
+    /** Runs each step once. A step comes before those it asks for help, so that they send its request in the same round. */
     void run() {
         subscriptions.step();
         if (fetching) {

@@ -8,7 +8,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.ConsumerPartitionAssignor;
 import org.apache.kafka.common.Cluster;
 import org.apache.kafka.common.KafkaException;
@@ -21,17 +25,24 @@ import org.apache.kafka.common.message.SyncGroupRequestData;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The configured assignors of a classic member, and the leader's work with them. Owned by the engine thread. */
+/**
+ * The configured assignors of a classic member, and the leader's work with them. Every call into an assignor goes through
+ * the {@link AssignorRunner}, and uses only what the engine thread has handed to it. Owned by the engine thread.
+ */
 final class Assignors {
 
     private static final Logger LOG = LoggerFactory.getLogger(Assignors.class);
 
     private final List<ConsumerPartitionAssignor> assignors;
+    private final AssignorRunner runner;
+    private final Executor mailbox;
     private final boolean cooperative;
     private final String rack;
 
-    Assignors(StepContext context) {
+    Assignors(StepContext context, AssignorRunner runner) {
         AbstractConfig config = context.config();
+        this.runner = runner;
+        this.mailbox = context.mailbox();
         this.assignors = ConsumerPartitionAssignor.getAssignorInstances(
                 config.getList(ConsumerConfig.PARTITION_ASSIGNMENT_STRATEGY_CONFIG),
                 config.originals(Map.of(ConsumerConfig.CLIENT_ID_CONFIG, context.clientId())));
@@ -56,17 +67,38 @@ final class Assignors {
         return cooperative;
     }
 
-    List<JoinGroupRequestData.JoinGroupRequestProtocol> offer(
-            Set<String> topics, Set<TopicPartition> owned, int generation) {
-        return assignors.stream()
-                .map(assignor -> new JoinGroupRequestData.JoinGroupRequestProtocol()
-                        .setName(assignor.name())
-                        .setMetadata(ConsumerProtocolCodec.subscription(
-                                topics, assignor.subscriptionUserData(topics), owned, generation, rack)))
-                .toList();
+    /** What a join tells the leader, once for each assignor. */
+    CompletableFuture<List<JoinGroupRequestData.JoinGroupRequestProtocol>> offer(
+            Set<String> topics, Set<TopicPartition> owned, int generation, boolean holdsUpCommits) {
+        return submit(
+                () -> assignors.stream()
+                        .map(assignor -> new JoinGroupRequestData.JoinGroupRequestProtocol()
+                                .setName(assignor.name())
+                                .setMetadata(ConsumerProtocolCodec.subscription(
+                                        topics, assignor.subscriptionUserData(topics), owned, generation, rack)))
+                        .toList(),
+                holdsUpCommits);
     }
 
-    ConsumerPartitionAssignor named(String name) {
+    /** The leader's assignment for every member. */
+    CompletableFuture<List<SyncGroupRequestData.SyncGroupRequestAssignment>> assign(
+            JoinGroupResponseData join, Cluster cluster) {
+        return submit(() -> computeAssignments(join, cluster), true);
+    }
+
+    /** Tells the assignor of this member's assignment, just before the caller hears of it. */
+    void announce(String name, ConsumerPartitionAssignor.Assignment assignment, ConsumerGroupMetadata member) {
+        runner.runBeforeNextOnAssigned(() -> named(name).onAssignment(assignment, member));
+    }
+
+    private <T> CompletableFuture<T> submit(Supplier<T> call, boolean holdsUpCommits) {
+        CompletableFuture<T> result = runner.submit(call, holdsUpCommits);
+        // The empty message wakes the engine, whose next step finds the result.
+        result.whenComplete((value, error) -> mailbox.execute(() -> {}));
+        return result;
+    }
+
+    private ConsumerPartitionAssignor named(String name) {
         return assignors.stream()
                 .filter(assignor -> assignor.name().equals(name))
                 .findFirst()
@@ -96,7 +128,8 @@ final class Assignors {
         }
     }
 
-    List<SyncGroupRequestData.SyncGroupRequestAssignment> assign(JoinGroupResponseData join, Cluster cluster) {
+    private List<SyncGroupRequestData.SyncGroupRequestAssignment> computeAssignments(
+            JoinGroupResponseData join, Cluster cluster) {
         Map<String, ConsumerPartitionAssignor.Subscription> members = subscriptions(join);
         Set<TopicPartition> claimed = new HashSet<>();
         Map<String, Set<TopicPartition>> claims = new HashMap<>();

@@ -3,11 +3,15 @@ package io.penstock.internal.group;
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.internal.subscription.Subscription;
+import io.penstock.internal.support.Causes;
+import io.penstock.internal.support.LoopClock;
 import io.penstock.internal.wire.Api;
 import io.penstock.internal.wire.Route;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.CloseOptions.GroupMembershipOperation;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerPartitionAssignor;
@@ -20,6 +24,7 @@ import org.apache.kafka.common.message.HeartbeatRequestData;
 import org.apache.kafka.common.message.JoinGroupRequestData;
 import org.apache.kafka.common.message.JoinGroupResponseData;
 import org.apache.kafka.common.message.LeaveGroupRequestData;
+import org.apache.kafka.common.message.LeaveGroupResponseData;
 import org.apache.kafka.common.message.SyncGroupRequestData;
 import org.apache.kafka.common.message.SyncGroupResponseData;
 import org.apache.kafka.common.protocol.Errors;
@@ -29,16 +34,18 @@ import org.jspecify.annotations.Nullable;
 final class ClassicMembership extends Membership {
 
     private enum State {
-        /** Has no generation; a join follows. */
-        OUT,
-        /** A join or a sync failed; another join follows. */
-        BETWEEN,
+        /** A join follows, because there has been none yet, or because a join or a sync has failed. */
+        UNJOINED,
         JOINING,
-        /** The leader, waiting for metadata to assign from. */
+        /** This member leads the group, and waits for fresh metadata and then for its assignor. */
         LEADING,
         SYNCING,
         STABLE
     }
+
+    /** The next join, from when the assignors are asked for their part of it until the coordinator has accepted it. */
+    private record Offer(
+            String reason, CompletableFuture<List<JoinGroupRequestData.JoinGroupRequestProtocol>> protocols) {}
 
     private static final String PROTOCOL_TYPE = "consumer";
     private static final int FIRST_BATCHED_LEAVE_VERSION = 3;
@@ -46,22 +53,33 @@ final class ClassicMembership extends Membership {
     private static final int MAX_REASON_LENGTH = 255;
     private static final long ASSIGNOR_RETRY_MS = 1_000;
 
+    /** Long enough for the second round of a hand-over, and shorter than a firewall leaves an idle connection alive. */
+    private static final long KEEP_JOIN_CONNECTION_MS = 30_000;
+
     private final Assignors assignors;
     private final GroupTopics groupTopics;
+    private final int sessionTimeoutMs;
     private final int heartbeatIntervalMs;
 
-    private State state = State.OUT;
+    private State state = State.UNJOINED;
     private @Nullable String rejoinReason;
     private Set<String> joinedTopics = Set.of();
+    private @Nullable Offer offer;
     private @Nullable JoinGroupResponseData joined;
-    private @Nullable Set<TopicPartition> assignedOnceRevoked;
+    private @Nullable CompletableFuture<List<SyncGroupRequestData.SyncGroupRequestAssignment>> groupAssignment;
+
+    /** The assignment that the last sync brought, until the partitions outside it have been revoked. */
+    private ConsumerPartitionAssignor.@Nullable Assignment received;
+
     private int ownedInGeneration = -1;
     private boolean heartbeatInFlight;
     private long heartbeatAt;
+    private long closeJoinConnectionAt = LoopClock.NEVER;
 
-    ClassicMembership(Parts parts) {
+    ClassicMembership(Parts parts, AssignorRunner runner) {
         super(parts, "", false);
-        this.assignors = new Assignors(context);
+        this.assignors = new Assignors(context, runner);
+        this.sessionTimeoutMs = context.config().getInt(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG);
         this.groupTopics = new GroupTopics(parts.metadata());
         this.heartbeatIntervalMs = context.config().getInt(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG);
         if (heartbeatIntervalMs >= sessionTimeoutMs) {
@@ -72,80 +90,110 @@ final class ClassicMembership extends Membership {
     @Override
     void check(Subscription subscription) {
         if (subscription instanceof Subscription.BrokerMatching) {
-            throw new UnsupportedOperationException("A SubscriptionPattern needs group.protocol=consumer");
+            throw new UnsupportedOperationException(
+                    "Subscribe to RE2/J pattern is not supported when using the classic protocol. Set group.protocol=consumer");
         }
         if (subscription.needsGroup() && assignors.isEmpty()) {
-            throw new IllegalStateException("Subscribing needs at least one assignor in partition.assignment.strategy");
+            throw new IllegalStateException(
+                    "Must configure at least one partition assigner class name to partition.assignment.strategy configuration property");
         }
     }
 
     @Override
-    Standing phase() {
-        if (state == State.STABLE) {
-            return Standing.MEMBER;
-        }
-        return identity().generation() < 0 ? Standing.OUTSIDE : Standing.JOINING;
+    MemberState protocolState() {
+        return switch (state) {
+            case UNJOINED, JOINING -> identity().generation() < 0 ? MemberState.OUTSIDE : MemberState.REJOINING;
+            case LEADING, SYNCING -> MemberState.AWAITING_ASSIGNMENT;
+            case STABLE -> MemberState.MEMBER;
+        };
     }
 
     @Override
-    boolean isHeldByCoordinator() {
-        return state == State.JOINING || state == State.SYNCING;
+    int sessionTimeoutMs() {
+        return sessionTimeoutMs;
+    }
+
+    @Override
+    int heartbeatIntervalMs() {
+        return heartbeatIntervalMs;
+    }
+
+    /** The coordinator answers a dynamic member's first join with an id, and then holds every rebalance for that id. */
+    @Override
+    boolean awaitsMemberId() {
+        return state == State.JOINING
+                && identity().memberId().isEmpty()
+                && identity().instanceId() == null;
     }
 
     @Override
     void requestRebalance(String reason) {
-        if (rejoinReason == null) {
+        boolean joinWillCoverIt = offer != null && !offer.protocols().isDone();
+        if (rejoinReason == null && !joinWillCoverIt) {
             rejoinReason = reason;
             beginRebalance();
+            clock.again();
         }
     }
 
     @Override
     void forgetGroup() {
-        state = State.OUT;
+        coordinator.closeJoinConnection();
+        state = State.UNJOINED;
+        dropOffer();
+        if (groupAssignment != null) {
+            groupAssignment.cancel(false);
+            groupAssignment = null;
+        }
         rejoinReason = null;
-        assignedOnceRevoked = null;
+        received = null;
         ownedInGeneration = -1;
         heartbeatInFlight = false;
         groupTopics.stopLeading();
     }
 
-    @Override
-    void participate() {
-        Route route = coordinator.route();
-        switch (state) {
-            case OUT, BETWEEN -> joinWhenReady(route);
-            case LEADING -> {
-                if (route != null && groupTopics.isFresh()) {
-                    assignAndSync(route);
-                }
-            }
-            case STABLE -> stay(route);
-            case JOINING, SYNCING -> {
-                if (route != null && worksWhileHeld() && clock.reached(heartbeatAt)) {
-                    heartbeatWhileHeld(route);
-                }
-            }
+    private void dropOffer() {
+        if (offer != null) {
+            offer.protocols().cancel(false);
+            offer = null;
         }
     }
 
-    private void stay(@Nullable Route route) {
-        if (route != null && !heartbeatInFlight && clock.reached(heartbeatAt) && backoff.isDue()) {
+    @Override
+    void participate() {
+        Route route = coordinator.route();
+        // Heartbeats go on through a rebalance. They keep the session of a leader whose assignor waits for a poll, and
+        // only they tell a join that the coordinator holds from one that has never arrived.
+        if (route != null
+                && identity().generation() >= 0
+                && !heartbeatInFlight
+                && clock.reached(heartbeatAt)
+                && (state != State.STABLE || backoff.isDue())) {
             heartbeat(route);
         }
+        switch (state) {
+            case UNJOINED -> joinWhenReady(route);
+            case LEADING -> assignAndSync(route);
+            case STABLE -> stepWhileStable(route);
+            case JOINING, SYNCING -> {}
+        }
+    }
+
+    private void stepWhileStable(@Nullable Route route) {
         if (subscriptions.isResolved() && !subscriptions.topics().equals(joinedTopics)) {
             requestRebalance("the subscription changed");
-        } else if (groupTopics.changedSinceSnapshot()) {
+        } else if (groupTopics.changedSinceSnapshot() && offer == null) {
             requestRebalance("the number of partitions changed");
         }
-        if (assignedOnceRevoked == null) {
-            if (rejoinReason != null) {
-                joinWhenReady(route);
+        if (received != null) {
+            if (!handOver.isBusy()) {
+                takeAssignment(received);
             }
-        } else if (!handOver.isBusy()) {
-            // Not joining again in this round lets the new partitions' offsets be asked for first.
-            completeRebalance(assignedOnceRevoked, rejoinReason == null);
-            assignedOnceRevoked = null;
+        } else if (rejoinReason != null || offer != null) {
+            joinWhenReady(route);
+        } else if (clock.reached(closeJoinConnectionAt)) {
+            closeJoinConnectionAt = LoopClock.NEVER;
+            coordinator.closeJoinConnection();
         }
     }
 
@@ -154,15 +202,38 @@ final class ClassicMembership extends Membership {
             return;
         }
         beginRebalance();
-        // Between generations commits wait, so a revocation could not end; the next assignment will start it.
-        boolean mayCommit = state == State.STABLE;
-        if (handOver.revoke(owned -> !assignors.isCooperative() || (mayCommit && !owned.isWanted()))
-                || route == null
-                || !backoff.isDue()) {
+        // After a failed join, the commits that end a revocation may need the next generation. So a cooperative member
+        // then leaves the topics that it no longer wants to the next assignment.
+        boolean stable = state == State.STABLE;
+        if (handOver.revoke(owned -> !assignors.isCooperative() || (stable && !owned.isWanted()))) {
+            dropOffer();
+            requestRebalance("revoked partitions need an owner");
             return;
         }
-        joinedTopics = subscriptions.topics();
-        String reason = rejoinReason == null ? "" : rejoinReason;
+        if (route == null || !backoff.isDue()) {
+            return;
+        }
+        if (offer == null || !subscriptions.topics().equals(joinedTopics)) {
+            dropOffer();
+            joinedTopics = subscriptions.topics();
+            offer = new Offer(
+                    rejoinReason == null ? "" : rejoinReason,
+                    assignors.offer(joinedTopics, subscriptions.assignment(), ownedInGeneration, !stable));
+            rejoinReason = null;
+        }
+        String reason = offer.reason();
+        whenAssignorIsDone(offer.protocols(), protocols -> join(route, reason, protocols));
+    }
+
+    private <T> void whenAssignorIsDone(CompletableFuture<T> call, Consumer<T> then) {
+        if (call.isCompletedExceptionally()) {
+            call.whenComplete((nothing, error) -> onAssignorFailure(Causes.unwrap(error)));
+        } else if (call.isDone()) {
+            then.accept(call.join());
+        }
+    }
+
+    private void join(Route route, String reason, List<JoinGroupRequestData.JoinGroupRequestProtocol> protocols) {
         JoinGroupRequestData body = new JoinGroupRequestData()
                 .setGroupId(coordinator.groupId())
                 .setMemberId(identity().memberId())
@@ -171,12 +242,11 @@ final class ClassicMembership extends Membership {
                 .setRebalanceTimeoutMs(rebalanceTimeoutMs)
                 .setProtocolType(PROTOCOL_TYPE)
                 .setReason(reason.substring(0, Math.min(reason.length(), MAX_REASON_LENGTH)));
-        body.protocols().addAll(assignors.offer(joinedTopics, subscriptions.assignment(), ownedInGeneration));
-        rejoinReason = null;
+        // Kafka's collection links its elements, so one that an earlier attempt has used cannot be added again.
+        protocols.forEach(protocol -> body.protocols().add(protocol.duplicate()));
         state = State.JOINING;
-        heartbeatAt = clock.now() + heartbeatIntervalMs;
         send(
-                route,
+                route.on(Route.Lane.JOIN),
                 identity().instanceId() == null ? Api.JOIN_GROUP : Api.JOIN_GROUP.from(FIRST_STATIC_JOIN_VERSION),
                 rebalanceTimeoutMs,
                 body,
@@ -187,13 +257,15 @@ final class ClassicMembership extends Membership {
     private void onJoined(Route route, JoinGroupResponseData response) {
         Errors error = Errors.forCode(response.errorCode());
         if (error == Errors.MEMBER_ID_REQUIRED) {
-            state = State.BETWEEN;
+            state = State.UNJOINED;
             identify(response.memberId(), -1);
         } else if (error != Errors.NONE) {
             onRebalanceError(error);
         } else {
-            contact(clock.now());
+            aliveAt(clock.now());
+            offer = null;
             joined = response;
+            heartbeatAt = clock.now() + heartbeatIntervalMs;
             identify(response.memberId(), response.generationId());
             if (response.leader().equals(response.memberId())) {
                 state = State.LEADING;
@@ -205,21 +277,31 @@ final class ClassicMembership extends Membership {
         }
     }
 
-    private void assignAndSync(Route route) {
-        JoinGroupResponseData join = requireNonNull(joined);
-        Cluster cluster = groupTopics.snapshot();
-        try {
-            sync(route, join.skipAssignment() ? List.of() : assignors.assign(join, cluster));
-        } catch (RuntimeException e) {
-            onAssignorFailure(e);
+    private void assignAndSync(@Nullable Route route) {
+        if (groupAssignment == null && groupTopics.isFresh()) {
+            JoinGroupResponseData join = requireNonNull(joined);
+            Cluster cluster = groupTopics.snapshot();
+            groupAssignment = join.skipAssignment()
+                    ? CompletableFuture.completedFuture(List.of())
+                    : assignors.assign(join, cluster);
+        }
+        if (groupAssignment != null && route != null) {
+            whenAssignorIsDone(groupAssignment, assignments -> sync(route, assignments));
         }
     }
 
-    private void onAssignorFailure(RuntimeException cause) {
-        state = State.BETWEEN;
+    /** A caller that runs the assignors has seen the exception itself, so this only reports it. */
+    private void onAssignorFailure(Throwable cause) {
+        state = State.UNJOINED;
+        offer = null;
+        groupAssignment = null;
         parts.rebalances().failed();
         backoff.holdFor(ASSIGNOR_RETRY_MS);
-        refuse(new KafkaException("No assignment could be made or read in group " + coordinator.groupId(), cause));
+        reportAssignorFailure(cause);
+    }
+
+    private void reportAssignorFailure(Throwable cause) {
+        report("The assignor failed in group " + coordinator.groupId() + " with " + Causes.describe(cause));
     }
 
     private void sync(Route route, List<SyncGroupRequestData.SyncGroupRequestAssignment> assignments) {
@@ -232,7 +314,15 @@ final class ClassicMembership extends Membership {
                 .setProtocolName(requireNonNull(joined).protocolName())
                 .setAssignments(assignments);
         state = State.SYNCING;
-        send(route, Api.SYNC_GROUP, sessionTimeoutMs, body, this::onSynced, this::onRebalanceFailure);
+        groupAssignment = null;
+        // A follower's sync is held until the leader has assigned, which may take as long as a join.
+        send(
+                route.on(Route.Lane.JOIN),
+                Api.SYNC_GROUP,
+                rebalanceTimeoutMs,
+                body,
+                this::onSynced,
+                this::onRebalanceFailure);
     }
 
     private void onSynced(SyncGroupResponseData response) {
@@ -241,33 +331,53 @@ final class ClassicMembership extends Membership {
             onRebalanceError(error);
             return;
         }
-        contact(clock.now());
+        succeededAt(clock.now());
         state = State.STABLE;
         ownedInGeneration = identity().generation();
         heartbeatAt = clock.now() + nextHeartbeatDelay(heartbeatIntervalMs, true);
+        closeJoinConnectionAt = clock.now() + KEEP_JOIN_CONNECTION_MS;
         if (!isParticipating()) {
             return;
         }
         ConsumerPartitionAssignor.Assignment assignment;
         try {
             assignment = ConsumerProtocolCodec.readAssignment(response.assignment());
-            assignors.named(requireNonNull(joined).protocolName()).onAssignment(assignment, describe());
         } catch (RuntimeException e) {
-            onAssignorFailure(e);
+            state = State.UNJOINED;
+            backoff.holdFor(ASSIGNOR_RETRY_MS);
+            refuse(new KafkaException("The assignment that the group's leader made cannot be read", e));
             return;
         }
-        Set<TopicPartition> partitions = new HashSet<>(assignment.partitions());
-        if (partitions.removeIf(partition -> !subscriptions.topics().contains(partition.topic()))) {
-            requestRebalance("the assignment is outside the subscription");
-        }
+        Set<TopicPartition> partitions = subscribedOf(assignment);
         if (handOver.revoke(owned -> !partitions.contains(owned.partition()))) {
             requestRebalance("revoked partitions need an owner");
         }
-        assignedOnceRevoked = partitions;
+        received = assignment;
+    }
+
+    /** As in KafkaConsumer, the assignor hears of the assignment after the revocation and before the caller does. */
+    private void takeAssignment(ConsumerPartitionAssignor.Assignment assignment) {
+        received = null;
+        Set<TopicPartition> partitions = subscribedOf(assignment);
+        if (!partitions.containsAll(assignment.partitions())) {
+            requestRebalance("the assignment is outside the subscription");
+        }
+        try {
+            assignors.announce(requireNonNull(joined).protocolName(), assignment, describe());
+        } catch (RuntimeException e) {
+            reportAssignorFailure(e);
+        }
+        completeRebalance(partitions, rejoinReason == null);
+    }
+
+    private Set<TopicPartition> subscribedOf(ConsumerPartitionAssignor.Assignment assignment) {
+        return assignment.partitions().stream()
+                .filter(partition -> subscriptions.topics().contains(partition.topic()))
+                .collect(Collectors.toSet());
     }
 
     private void onRebalanceFailure(KafkaException failure) {
-        state = State.BETWEEN;
+        state = State.UNJOINED;
         parts.rebalances().failed();
         if (failure instanceof UnsupportedVersionException) {
             refuse(failure);
@@ -275,10 +385,10 @@ final class ClassicMembership extends Membership {
     }
 
     private void onRebalanceError(Errors error) {
-        state = State.BETWEEN;
+        state = State.UNJOINED;
         parts.rebalances().failed();
         if (error == Errors.REBALANCE_IN_PROGRESS) {
-            contact(clock.now());
+            succeededAt(clock.now());
         } else if (!loseIfFenced(error)) {
             refuse(error, null);
         }
@@ -296,103 +406,93 @@ final class ClassicMembership extends Membership {
         return true;
     }
 
-    private HeartbeatRequestData heartbeatRequest() {
-        return new HeartbeatRequestData()
-                .setGroupId(coordinator.groupId())
-                .setMemberId(identity().memberId())
-                .setGenerationId(identity().generation())
-                .setGroupInstanceId(identity().instanceId());
-    }
-
-    /** A join that the coordinator keeps looks just like one that never arrived; only this tells them apart. */
-    private void heartbeatWhileHeld(Route route) {
-        long sentAt = clock.now();
-        heartbeatAt = sentAt + heartbeatIntervalMs;
-        clock.wakeAt(heartbeatAt);
-        // On another connection, since the join blocks its own.
-        send(
-                route.on(Route.Lane.CONTROL),
-                Api.HEARTBEAT,
-                0,
-                heartbeatRequest(),
-                response -> {
-                    switch (Errors.forCode(response.errorCode())) {
-                        case NONE, REBALANCE_IN_PROGRESS, ILLEGAL_GENERATION -> contact(sentAt);
-                        case UNKNOWN_MEMBER_ID -> {
-                            if (isHeldByCoordinator()) {
-                                coordinator.interrupt();
-                                loseIfFenced(Errors.UNKNOWN_MEMBER_ID);
-                            }
-                        }
-                        default -> {}
-                    }
-                },
-                failure -> {});
-    }
-
     private void heartbeat(Route route) {
-        Identity sentAs = identity();
+        MemberIdentity sentAs = identity();
         long sentAt = clock.now();
-        HeartbeatRequestData body = heartbeatRequest();
+        HeartbeatRequestData body = new HeartbeatRequestData()
+                .setGroupId(coordinator.groupId())
+                .setMemberId(sentAs.memberId())
+                .setGenerationId(sentAs.generation())
+                .setGroupInstanceId(sentAs.instanceId());
         heartbeatInFlight = true;
+        if (state != State.STABLE) {
+            // The back-off belongs to the join now, so a failed heartbeat waits for its turn instead.
+            heartbeatAt = sentAt + heartbeatIntervalMs;
+        }
         send(
                 route,
                 Api.HEARTBEAT,
                 0,
                 body,
-                response -> {
-                    heartbeatInFlight = false;
-                    Errors error = Errors.forCode(response.errorCode());
-                    if (error == Errors.NONE || error == Errors.REBALANCE_IN_PROGRESS) {
-                        parts.heartbeats().succeeded(sentAt, clock.now());
-                        contact(sentAt);
-                        heartbeatAt = sentAt + nextHeartbeatDelay(heartbeatIntervalMs, false);
-                    } else {
-                        parts.heartbeats().failed();
-                    }
-                    if (error != Errors.NONE && !onMemberError(error, sentAs)) {
-                        refuse(error, null);
-                    }
-                },
+                response -> onHeartbeat(Errors.forCode(response.errorCode()), sentAs, sentAt),
                 failure -> {
                     heartbeatInFlight = false;
                     parts.heartbeats().failed();
                 });
     }
 
+    private void onHeartbeat(Errors error, MemberIdentity sentAs, long sentAt) {
+        heartbeatInFlight = false;
+        boolean current = isCurrent(sentAs);
+        // During a rebalance the coordinator may have begun the next generation, with this member in it.
+        if (error == Errors.NONE
+                || error == Errors.REBALANCE_IN_PROGRESS
+                || (error == Errors.ILLEGAL_GENERATION && !current)) {
+            parts.heartbeats().succeeded(sentAt, clock.now());
+            aliveAt(sentAt);
+            if (current) {
+                succeededAt(sentAt);
+                heartbeatAt = sentAt + nextHeartbeatDelay(heartbeatIntervalMs, false);
+                joinIfRebalancing(error);
+            }
+        } else {
+            parts.heartbeats().failed();
+            if (!loseIfFenced(error)) {
+                refuse(error, null);
+            }
+        }
+    }
+
     @Override
-    void onCommitError(Errors error, Identity sentAs) {
-        if (!onMemberError(error, sentAs) && error == Errors.FENCED_INSTANCE_ID) {
+    public void onCommitError(Errors error, MemberIdentity sentAs) {
+        if (!isCurrent(sentAs)) {
+            return;
+        }
+        joinIfRebalancing(error);
+        if (!loseIfFenced(error) && error == Errors.FENCED_INSTANCE_ID) {
             refuse(error, null);
         }
     }
 
-    /** Handles the errors that say something about this member's generation, and says whether this was one. */
-    private boolean onMemberError(Errors error, Identity sentAs) {
-        if (state != State.STABLE || !sentAs.equals(identity())) {
-            // About a generation that is already being replaced.
-            return true;
-        }
-        if (error == Errors.REBALANCE_IN_PROGRESS) {
+    /** False for a request that was sent in a generation which is being replaced, or has been. */
+    private boolean isCurrent(MemberIdentity sentAs) {
+        return state == State.STABLE && sentAs.equals(identity());
+    }
+
+    private void joinIfRebalancing(Errors error) {
+        if (error == Errors.REBALANCE_IN_PROGRESS && offer == null) {
             requestRebalance("the group is rebalancing");
-            return true;
         }
-        return loseIfFenced(error);
     }
 
     @Override
-    boolean sendLeave(Route route, GroupMembershipOperation operation, Runnable done) {
-        Identity member = identity();
+    @Nullable
+    PendingLeave<?> prepareLeave(GroupMembershipOperation operation) {
+        MemberIdentity member = identity();
         identify("", -1);
+        boolean dynamic = member.instanceId() == null;
+        // A dynamic member that has no generation has no place to keep, and its id would only hold up rebalances.
         boolean leaves = operation == GroupMembershipOperation.LEAVE_GROUP
-                || (operation == GroupMembershipOperation.DEFAULT && member.instanceId() == null);
-        if (!leaves || member.memberId().isEmpty()) {
-            return false;
+                || (dynamic && (operation == GroupMembershipOperation.DEFAULT || member.generation() < 0));
+        // A static member whose first join is still held has no member id, and leaves by its instance id.
+        boolean known = !member.memberId().isEmpty() || (!dynamic && state == State.JOINING);
+        if (!leaves || !known) {
+            return null;
         }
-        coordinator.send(
-                route,
+        return new PendingLeave<>(
+                clock,
+                coordinator,
                 Api.LEAVE_GROUP,
-                0,
                 version -> {
                     LeaveGroupRequestData body = new LeaveGroupRequestData().setGroupId(coordinator.groupId());
                     return version < FIRST_BATCHED_LEAVE_VERSION
@@ -401,8 +501,6 @@ final class ClassicMembership extends Membership {
                                     .setMemberId(member.memberId())
                                     .setGroupInstanceId(member.instanceId())));
                 },
-                response -> done.run(),
-                failure -> done.run());
-        return true;
+                LeaveGroupResponseData::errorCode);
     }
 }

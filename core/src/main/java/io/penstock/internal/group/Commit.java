@@ -20,7 +20,7 @@ public final class Commit {
      * One partition's part.
      *
      * @param topicId the topic that the offset belongs to, or zero if unknown
-     * @param feed the token it is made under, if any
+     * @param feed the feed whose records it covers, if the entry is to be dropped once that has closed
      */
     public record Entry(
             OffsetAndMetadata offset,
@@ -40,7 +40,7 @@ public final class Commit {
         this.result = result;
     }
 
-    /** Stores nothing, and so completes when those before it have. */
+    /** A commit that stores nothing, and so completes when those before it have. */
     static Commit barrier() {
         return new Commit(Map.of(), false, new CompletableFuture<>());
     }
@@ -49,6 +49,7 @@ public final class Commit {
         return result;
     }
 
+    /** The entries that have been neither stored nor refused. */
     Map<TopicPartition, Entry> open() {
         return open;
     }
@@ -57,6 +58,7 @@ public final class Commit {
         return retries;
     }
 
+    /** Notes how often the member had lost its partitions, since a commit must not outlive the next loss. */
     void startedAfter(int losses) {
         lossesAtStart = losses;
     }

@@ -1,6 +1,5 @@
 package io.penstock.internal.group;
 
-import io.penstock.internal.support.Backoff;
 import io.penstock.internal.support.StepContext;
 import io.penstock.internal.wire.Api;
 import io.penstock.internal.wire.ByTopic;
@@ -29,7 +28,7 @@ final class CommittedOffsets {
     private record Query(
             Set<TopicPartition> partitions,
             CompletableFuture<Map<TopicPartition, OffsetAndMetadata>> result,
-            Backoff backoff) {}
+            FailoverBackoff backoff) {}
 
     private record Answer(
             Errors error, long offset, int epoch, @Nullable String metadata) {}
@@ -47,9 +46,9 @@ final class CommittedOffsets {
         this.coordinator = coordinator;
     }
 
-    /** Tries until the result is complete, by this or by any other hand. */
+    /** Retries until it has the offsets, or until the result is completed elsewhere, as by a timeout. */
     void fetch(Set<TopicPartition> partitions, CompletableFuture<Map<TopicPartition, OffsetAndMetadata>> result) {
-        waiting.add(new Query(partitions, result, context.newBackoff()));
+        waiting.add(new Query(partitions, result, coordinator.newBackoff()));
         context.clock().again();
     }
 
@@ -74,7 +73,7 @@ final class CommittedOffsets {
                 response -> onResponse(query, response),
                 failure -> {
                     if (failure instanceof RetriableException) {
-                        retry(query, Errors.NETWORK_EXCEPTION);
+                        retry(query, Errors.NETWORK_EXCEPTION, true);
                     } else {
                         query.result().completeExceptionally(failure);
                     }
@@ -82,7 +81,7 @@ final class CommittedOffsets {
         return true;
     }
 
-    /** Names no member, so that it cannot go stale with the member's epoch. */
+    /** The request names no member, so that a change of the member's epoch cannot make it stale. */
     private OffsetFetchRequestData request(Set<TopicPartition> partitions, int version) {
         OffsetFetchRequestData body = new OffsetFetchRequestData().setRequireStable(version >= FIRST_STABLE_VERSION);
         if (version < FIRST_BATCHED_VERSION) {
@@ -152,11 +151,12 @@ final class CommittedOffsets {
     }
 
     private void onError(Query query, Errors error, Set<TopicPartition> partitions) {
-        if (coordinator.handles(error)
-                || error == Errors.STALE_MEMBER_EPOCH
+        if (coordinator.handles(error)) {
+            retry(query, error, true);
+        } else if (error == Errors.STALE_MEMBER_EPOCH
                 || error == Errors.UNKNOWN_MEMBER_ID
                 || error.exception() instanceof RetriableException) {
-            retry(query, error);
+            retry(query, error, false);
         } else if (error == Errors.TOPIC_AUTHORIZATION_FAILED) {
             query.result()
                     .completeExceptionally(new TopicAuthorizationException(
@@ -166,10 +166,10 @@ final class CommittedOffsets {
         }
     }
 
-    private void retry(Query query, Errors error) {
-        query.backoff().fail();
+    private void retry(Query query, Errors error, boolean failingOver) {
+        query.backoff().fail(failingOver);
         waiting.add(query);
-        if (query.backoff().isAtItsLongest()) {
+        if (query.backoff().isLasting()) {
             context.problems()
                     .report(
                             SUBJECT,

@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.penstock.internal.metadata.MetadataUpdater;
 import io.penstock.internal.subscription.Position;
-import io.penstock.internal.support.Backoff;
 import io.penstock.internal.support.StepContext;
 import io.penstock.internal.support.TimedCounter;
 import io.penstock.internal.wire.Api;
 import io.penstock.internal.wire.ByTopic;
 import io.penstock.internal.wire.Route;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
@@ -24,7 +24,6 @@ import org.apache.kafka.clients.consumer.RetriableCommitFailedException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
-import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.message.OffsetCommitRequestData;
@@ -38,6 +37,20 @@ import org.jspecify.annotations.Nullable;
  */
 final class Committer {
 
+    /** What commits need to know of the membership. */
+    interface Member {
+
+        MemberState state();
+
+        MemberIdentity identity();
+
+        /** How often the member has lost its partitions. */
+        int losses();
+
+        /** Hears of an error that may say something about the member's place in the group. */
+        void onCommitError(Errors error, MemberIdentity sentAs);
+    }
+
     private static final String SUBJECT = "commit";
     private static final int LAST_VERSION_WITH_TOPIC_NAMES = 9;
     private static final int FIRST_VERSION_WITH_MEMBER_EPOCH = 9;
@@ -46,22 +59,29 @@ final class Committer {
     /** A broker may hear late of a new topic, but a deleted one must not hold up the commits behind it. */
     private static final int UNKNOWN_TOPIC_ATTEMPTS = 4;
 
+    private static final long RETRY_AFTER_REBALANCE_MS = 50;
+
     private final StepContext context;
     private final Coordinator coordinator;
     private final MetadataUpdater metadata;
-    private final Supplier<Membership> membership;
-    private final Backoff backoff;
+    private final Supplier<? extends Member> membership;
+    private final FailoverBackoff backoff;
     private final TimedCounter counter = new TimedCounter();
     private final ArrayDeque<Commit> queue = new ArrayDeque<>();
+    private final List<CompletableFuture<Void>> readers = new ArrayList<>();
     private boolean inFlight;
     private boolean brokerTakesIds;
 
-    Committer(StepContext context, Coordinator coordinator, MetadataUpdater metadata, Supplier<Membership> membership) {
+    Committer(
+            StepContext context,
+            Coordinator coordinator,
+            MetadataUpdater metadata,
+            Supplier<? extends Member> membership) {
         this.context = context;
         this.coordinator = coordinator;
         this.metadata = metadata;
         this.membership = membership;
-        this.backoff = context.newBackoff();
+        this.backoff = coordinator.newBackoff();
     }
 
     TimedCounter counter() {
@@ -81,38 +101,64 @@ final class Committer {
         return barrier.result();
     }
 
+    /**
+     * Completes when a read of the committed offsets would see every commit made so far. It does not wait for commits that
+     * a rebalance holds up, because the reader may be the assignor that the rebalance waits for.
+     */
+    CompletableFuture<Void> readable() {
+        if (isIdle()) {
+            return CompletableFuture.completedFuture(null);
+        }
+        CompletableFuture<Void> readable = flushed();
+        readers.removeIf(CompletableFuture::isDone);
+        readers.add(readable);
+        return readable;
+    }
+
+    private void releaseReaders() {
+        readers.forEach(reader -> reader.complete(null));
+        readers.clear();
+    }
+
     boolean isIdle() {
         return queue.isEmpty();
     }
 
+    /** Fails every commit that is waiting, also one whose request has not been answered yet. */
     void failAll(KafkaException error) {
-        queue.forEach(commit -> commit.fail(error));
+        while (!queue.isEmpty()) {
+            Commit commit = queue.remove();
+            commit.fail(error);
+            commit.finish();
+        }
     }
 
     void step() {
         if (inFlight || queue.isEmpty()) {
             return;
         }
-        Membership member = membership.get();
-        Standing standing = member.standing();
+        Member member = membership.get();
+        MemberState state = member.state();
         for (Commit commit : queue) {
             commit.dropStale(metadata.view());
             if (!commit.open().isEmpty()
-                    && (standing == Standing.OUTSIDE || commit.lossesAtStart() != member.losses())) {
-                commit.fail(new CommitFailedException(
-                        "The offsets were not committed, because this consumer is not an " + "active member of group "
-                                + coordinator.groupId() + "; its partitions may have another owner"));
+                    && (state == MemberState.OUTSIDE || commit.lossesAtStart() != member.losses())) {
+                commit.fail(CommitFailures.notAMember());
             }
         }
         while (!queue.isEmpty() && queue.element().open().isEmpty()) {
             queue.remove().finish();
             context.clock().again();
         }
-        Route route = queue.isEmpty() || standing == Standing.JOINING ? null : coordinator.route();
+        if (state == MemberState.AWAITING_ASSIGNMENT) {
+            releaseReaders();
+            return;
+        }
+        Route route = queue.isEmpty() ? null : coordinator.route();
         if (route != null
                 && backoff.isDue()
                 && (brokerTakesIds || metadata.idCheck().confirms(route, queuedTopics()))) {
-            send(route, standing == Standing.MEMBER ? member.identity() : Identity.NOBODY);
+            send(route, state == MemberState.UNATTACHED ? MemberIdentity.NOBODY : member.identity());
         }
     }
 
@@ -120,7 +166,7 @@ final class Committer {
         return queue.stream().flatMap(commit -> commit.open().keySet().stream()).map(TopicPartition::topic);
     }
 
-    private void send(Route route, Identity identity) {
+    private void send(Route route, MemberIdentity identity) {
         List<Commit> commits = List.copyOf(queue);
         Map<TopicPartition, Commit.Entry> entries = new HashMap<>();
         commits.forEach(commit -> entries.putAll(commit.open()));
@@ -142,7 +188,7 @@ final class Committer {
                 failure -> {
                     inFlight = false;
                     counter.failed();
-                    backoff.fail();
+                    backoff.failOver();
                     for (Commit commit : commits) {
                         if (!(failure instanceof RetriableException)) {
                             commit.fail(failure);
@@ -154,7 +200,7 @@ final class Committer {
     }
 
     private OffsetCommitRequestData request(
-            Identity identity, Map<TopicPartition, Commit.Entry> entries, Map<String, Uuid> ids, int version) {
+            MemberIdentity identity, Map<TopicPartition, Commit.Entry> entries, Map<String, Uuid> ids, int version) {
         brokerTakesIds = version > LAST_VERSION_WITH_TOPIC_NAMES;
         return new OffsetCommitRequestData()
                 .setGroupId(coordinator.groupId())
@@ -188,8 +234,15 @@ final class Committer {
         return errors;
     }
 
-    private void settle(List<Commit> commits, Identity identity, Map<TopicPartition, Errors> errors, long sentAt) {
+    private void settle(
+            List<Commit> commits, MemberIdentity identity, Map<TopicPartition, Errors> errors, long sentAt) {
         inFlight = false;
+        if (wasOvertakenByRebalance(identity, errors)) {
+            // The member still owns the partitions, so the commits go out again in the next generation.
+            backoff.holdFor(RETRY_AFTER_REBALANCE_MS);
+            releaseReaders();
+            return;
+        }
         Set<Errors> seen = EnumSet.noneOf(Errors.class);
         for (Commit commit : commits) {
             boolean topicGone = (errors.containsValue(Errors.UNKNOWN_TOPIC_ID)
@@ -214,32 +267,40 @@ final class Committer {
             return;
         }
         counter.failed();
-        backoff.fail();
+        boolean failingOver = false;
         for (Errors error : seen) {
             if (error == Errors.UNKNOWN_TOPIC_ID || error == Errors.UNKNOWN_TOPIC_OR_PARTITION) {
                 metadata.refresh();
-            } else if (!coordinator.handles(error)) {
+            } else if (coordinator.handles(error)) {
+                failingOver = true;
+            } else {
                 membership.get().onCommitError(error, identity);
             }
         }
-        if (backoff.isAtItsLongest()) {
+        backoff.fail(failingOver);
+        if (backoff.isLasting()) {
             context.problems().report(SUBJECT, "Commits for group " + coordinator.groupId() + " fail with " + seen);
         }
     }
 
+    /** Whether the commit was refused only because this member's own join, on another connection, got there first. */
+    private boolean wasOvertakenByRebalance(MemberIdentity sentAs, Map<TopicPartition, Errors> errors) {
+        Member member = membership.get();
+        return !sentAs.equals(MemberIdentity.NOBODY)
+                && (errors.containsValue(Errors.ILLEGAL_GENERATION)
+                        || errors.containsValue(Errors.REBALANCE_IN_PROGRESS))
+                && (member.state() != MemberState.MEMBER || !member.identity().equals(sentAs));
+    }
+
     /** What the caller is told, or null to try again. */
     private @Nullable KafkaException failure(Commit commit, TopicPartition partition, Errors error, boolean topicGone) {
-        boolean underToken = requireNonNull(commit.open().get(partition)).feed() != null;
+        boolean ofListener = requireNonNull(commit.open().get(partition)).feed() != null;
         return switch (error) {
             case STALE_MEMBER_EPOCH -> null;
-            case REBALANCE_IN_PROGRESS ->
-                underToken
-                        ? null
-                        : new RebalanceInProgressException("The offsets were not committed, because group "
-                                + coordinator.groupId() + " is rebalancing");
+            case REBALANCE_IN_PROGRESS -> ofListener ? null : CommitFailures.rebalancing();
+            // Kafka's own text advises on the poll loop, which a listener does not have.
             case ILLEGAL_GENERATION, UNKNOWN_MEMBER_ID, FENCED_MEMBER_EPOCH, GROUP_ID_NOT_FOUND ->
-                new CommitFailedException("The offsets were not committed, because group " + coordinator.groupId()
-                        + " does not count this consumer among its current members (" + error + ")");
+                ofListener ? CommitFailures.notAMember() : new CommitFailedException();
             case TOPIC_AUTHORIZATION_FAILED -> new TopicAuthorizationException(Set.of(partition.topic()));
             case UNKNOWN_TOPIC_ID, UNKNOWN_TOPIC_OR_PARTITION ->
                 commit.retries() && !topicGone

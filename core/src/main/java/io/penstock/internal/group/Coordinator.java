@@ -1,13 +1,15 @@
 package io.penstock.internal.group;
 
+import io.penstock.internal.metadata.Brokers;
 import io.penstock.internal.metadata.MetadataUpdater;
-import io.penstock.internal.support.Backoff;
+import io.penstock.internal.support.LoopClock;
 import io.penstock.internal.support.StepContext;
 import io.penstock.internal.wire.Api;
 import io.penstock.internal.wire.Network;
 import io.penstock.internal.wire.Request;
 import io.penstock.internal.wire.Route;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import org.apache.kafka.common.KafkaException;
@@ -20,21 +22,49 @@ import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the group's coordinator, and finds it again when it moves. Owned by the engine thread. */
+/**
+ * Finds the group's coordinator, sends to it, and finds it again when it moves. Brokers go on naming a dead coordinator
+ * until the controller has noticed, and a frozen one breaks no connection. So while the coordinator is in doubt, other
+ * brokers are asked for its successor, without waiting for the requests to it to fail. Owned by the engine thread.
+ */
 final class Coordinator {
 
-    private static final String SUBJECT = "coordinator";
+    static final String SUBJECT = "coordinator";
+
     private static final int FIRST_BATCHED_VERSION = 4;
 
+    /** A coordinator that owes a prompt answer for this long is in doubt. */
+    private static final long OVERDUE_MS = 2_000;
+
+    private static final long LOOKUP_INTERVAL_WHILE_OVERDUE_MS = 1_000;
+
     private final StepContext context;
+    private final LoopClock clock;
     private final Network network;
     private final MetadataUpdater metadata;
+    private final Brokers brokers;
     private final String groupId;
-    private final Backoff backoff;
+    private final FailoverBackoff backoff;
     private final Consumer<KafkaException> onRefusal;
+
     private @Nullable Route route;
+    private @Nullable String lastAddress;
+    private int moves;
     private boolean wanted;
-    private boolean inFlight;
+    private boolean lookupInFlight;
+
+    private @Nullable Route lastAsked;
+
+    /** Until then, a coordinator that has failed and was named again is in doubt, unless it answers. */
+    private long doubtedUntil;
+
+    /** These count the times that connections were closed here, so that the failures which follow are not news. */
+    private int hangUps;
+
+    private int joinHangUps;
+
+    private int promptAnswersOwed;
+    private long owedSince;
 
     Coordinator(
             StepContext context,
@@ -43,10 +73,13 @@ final class Coordinator {
             String groupId,
             Consumer<KafkaException> onRefusal) {
         this.context = context;
+        this.clock = context.clock();
         this.network = network;
         this.metadata = metadata;
+        this.brokers = metadata.view().brokers();
         this.groupId = groupId;
-        this.backoff = context.newBackoff();
+        // Look-ups are paced even while the answers change, since two stale brokers may name each other.
+        this.backoff = new FailoverBackoff(context, () -> 0);
         this.onRefusal = onRefusal;
     }
 
@@ -54,16 +87,24 @@ final class Coordinator {
         return groupId;
     }
 
-    @Nullable
-    Route known() {
-        return route;
+    /** How often another broker has become the coordinator. */
+    int moves() {
+        return moves;
     }
 
-    /** Null while it is being looked for. */
+    FailoverBackoff newBackoff() {
+        return new FailoverBackoff(context, this::moves);
+    }
+
+    boolean isKnown() {
+        return route != null;
+    }
+
+    /** The connection for requests that are answered promptly. If there is none, a look-up starts and this is null. */
     @Nullable
     Route route() {
         // A coordinator that is cut off from the controller goes on answering for a group that has moved.
-        if (route != null && metadata.view().brokers().wasDropped(route)) {
+        if (route != null && brokers.wasDropped(route)) {
             metadata.refresh();
             rediscover();
         }
@@ -71,7 +112,7 @@ final class Coordinator {
         return route;
     }
 
-    /** Sends to a route that {@link #route} gave, and looks for the coordinator again if that fails. */
+    /** Sends to what {@link #route} gave, or to another lane of it, and looks for the coordinator again if that fails. */
     <R extends ApiMessage> void send(
             Route to,
             Api<R> api,
@@ -79,13 +120,44 @@ final class Coordinator {
             IntFunction<? extends ApiMessage> body,
             Consumer<R> onResponse,
             Consumer<KafkaException> onFailure) {
-        network.send(to, new Request<>(api, body, holdMs, response -> onResponse.accept(response.body()), failure -> {
-            if (to == route && failure instanceof DisconnectException) {
-                metadata.view().brokers().failed(to);
-                rediscover();
-            }
-            onFailure.accept(failure);
-        }));
+        int hangUpsBefore = hangUps;
+        int joinHangUpsBefore = joinHangUps;
+        boolean prompt = to.lane() == Route.Lane.GROUP;
+        if (prompt && promptAnswersOwed++ == 0) {
+            owedSince = clock.now();
+        }
+        network.send(
+                to,
+                new Request<>(
+                        api,
+                        body,
+                        holdMs,
+                        response -> {
+                            onOutcome(prompt, hangUpsBefore);
+                            onResponse.accept(response.body());
+                            // The handler calls rediscover if the answer is that of a broker which is not in charge.
+                            if (hangUps == hangUpsBefore) {
+                                doubtedUntil = 0;
+                                backoff.reset();
+                            }
+                        },
+                        failure -> {
+                            onOutcome(prompt, hangUpsBefore);
+                            boolean closedHere =
+                                    hangUps != hangUpsBefore || (!prompt && joinHangUps != joinHangUpsBefore);
+                            if (failure instanceof DisconnectException && !closedHere) {
+                                brokers.failed(to);
+                                rediscover();
+                            }
+                            onFailure.accept(failure);
+                        }));
+    }
+
+    private void onOutcome(boolean prompt, int hangUpsBefore) {
+        if (prompt && hangUps == hangUpsBefore) {
+            promptAnswersOwed--;
+            owedSince = clock.now();
+        }
     }
 
     /** Reacts to the errors that every group request may get, and says whether this was one. The request is retried. */
@@ -99,37 +171,51 @@ final class Coordinator {
         return error == Errors.COORDINATOR_LOAD_IN_PROGRESS;
     }
 
-    /** Hangs up on a request that the coordinator is keeping, so that the next need not wait for it. */
-    void interrupt() {
+    /** Closes the connection for joins, and so gives up a join or a sync that the coordinator is holding. */
+    void closeJoinConnection() {
         if (route != null) {
-            network.disconnect(route);
-            // A new object, so that the failures of the old connection are not held against the coordinator.
-            route = route.on(route.lane());
+            joinHangUps++;
+            network.disconnect(route.on(Route.Lane.JOIN));
         }
     }
 
+    /** Closes the connections to the coordinator, and forgets it. */
     void rediscover() {
         if (route != null) {
+            closeJoinConnection();
             network.disconnect(route);
             route = null;
+            hangUps++;
+            promptAnswersOwed = 0;
+            clock.again();
         }
     }
 
-    /** The exception for an error that retrying alone will not cure. */
+    /** The exception for an error that retrying alone will not cure, with the text that KafkaConsumer gives it. */
     KafkaException refusal(Errors error, @Nullable String detail) {
         return error == Errors.GROUP_AUTHORIZATION_FAILED
                 ? GroupAuthorizationException.forGroupId(groupId)
-                : error.exception(
-                        "Group " + groupId + ": " + (detail == null || detail.isEmpty() ? error.message() : detail));
+                : error.exception(detail == null || detail.isEmpty() ? error.message() : detail);
+    }
+
+    /** Tells the application of a refusal. The log names the group, which the broker's text may not. */
+    void raise(String subject, KafkaException refusal) {
+        context.problems().raise(subject, "Group " + groupId + ": ", refusal);
     }
 
     void step() {
-        if (!wanted || route != null || inFlight || !backoff.isDue()) {
+        if (lookupInFlight || !(route == null ? wanted : isInDoubt()) || !backoff.isDue()) {
             return;
         }
-        inFlight = true;
+        // Brokers take turns, since one whose metadata is stale would name the wrong coordinator for ever.
+        Route asked = brokers.nextAfter(lastAsked, lastAddress);
+        if (route != null && asked.address().equals(route.address())) {
+            // The cluster has no other broker that could succeed it.
+            return;
+        }
+        lastAsked = asked;
+        lookupInFlight = true;
         wanted = false;
-        Route asked = metadata.view().brokers().any();
         network.send(
                 asked,
                 Api.FIND_COORDINATOR,
@@ -138,34 +224,56 @@ final class Coordinator {
                         : new FindCoordinatorRequestData().setCoordinatorKeys(List.of(groupId)),
                 response -> {
                     if (response.coordinators().isEmpty()) {
-                        accept(Errors.forCode(response.errorCode()), response.host(), response.port());
+                        onLookup(Errors.forCode(response.errorCode()), response.host(), response.port());
                     } else {
                         FindCoordinatorResponseData.Coordinator found =
                                 response.coordinators().get(0);
-                        accept(Errors.forCode(found.errorCode()), found.host(), found.port());
+                        onLookup(Errors.forCode(found.errorCode()), found.host(), found.port());
                     }
                 },
                 failure -> {
-                    inFlight = false;
-                    backoff.fail();
-                    metadata.view().brokers().failed(asked);
+                    lookupInFlight = false;
+                    backoff.failOver();
+                    brokers.failed(asked);
                 });
     }
 
-    private void accept(Errors error, String host, int port) {
-        inFlight = false;
+    private boolean isInDoubt() {
+        return clock.now() < doubtedUntil || (promptAnswersOwed > 0 && clock.reached(owedSince + OVERDUE_MS));
+    }
+
+    private void onLookup(Errors error, String host, int port) {
+        lookupInFlight = false;
         if (error == Errors.NONE && port > 0) {
-            route = new Route(host, port, Route.Lane.GROUP);
             context.problems().clear(SUBJECT);
-            // Should this one prove wrong at once, the next look waits a little.
-            backoff.reset();
+            onNamed(new Route(host, port, Route.Lane.GROUP));
         } else if (error != Errors.NONE && !(error.exception() instanceof RetriableException)) {
+            backoff.fail();
             KafkaException refusal = refusal(error, null);
-            context.problems().raise(SUBJECT, refusal);
+            raise(SUBJECT, refusal);
             onRefusal.accept(refusal);
-        } else if (backoff.isAtItsLongest()) {
-            context.problems().report(SUBJECT, "Group " + groupId + " has no coordinator: " + error);
+        } else {
+            backoff.failOver();
+            if (route == null && backoff.isLasting()) {
+                context.problems().report(SUBJECT, "Group " + groupId + " has no coordinator: " + error);
+            }
         }
-        backoff.fail();
+    }
+
+    private void onNamed(Route named) {
+        if (!Objects.equals(lastAddress, named.address())) {
+            rediscover();
+            moves++;
+            lastAddress = named.address();
+            doubtedUntil = 0;
+        } else if (route == null) {
+            doubtedUntil = clock.now() + OVERDUE_MS;
+        } else if (clock.now() >= doubtedUntil) {
+            // It may only be slow, and then many look-ups would add to the cluster's load.
+            backoff.holdFor(LOOKUP_INTERVAL_WHILE_OVERDUE_MS);
+            return;
+        }
+        route = named;
+        backoff.failOver();
     }
 }

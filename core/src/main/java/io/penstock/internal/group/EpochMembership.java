@@ -32,8 +32,10 @@ final class EpochMembership extends Membership {
     private static final int LEAVE_EPOCH = -1;
     private static final int STATIC_LEAVE_EPOCH = -2;
     private static final int FIRST_REGEX_VERSION = 1;
+    private static final int KAFKA_DEFAULT_HEARTBEAT_INTERVAL_MS = 5_000;
 
     private final Consumer<KafkaException> onUnsupported;
+    private final BrokerSessionTimeout sessionTimeout;
     private final String rack;
     private final @Nullable String serverAssignor;
 
@@ -42,7 +44,14 @@ final class EpochMembership extends Membership {
     private boolean targetIsNew;
     private int seenMetadata;
     private Object sentSubscription = Set.of();
+    private int heartbeatIntervalMs = KAFKA_DEFAULT_HEARTBEAT_INTERVAL_MS;
+
+    /** Whether a heartbeat has been sent since the last leave, so that the coordinator may know this member. */
     private boolean announced;
+
+    /** Whether the coordinator may have this member's own id down as the holder of its instance id. */
+    private boolean mayHoldInstanceId;
+
     private boolean inFlight;
     private long heartbeatAt;
     private long waitingForInstanceSince = LoopClock.NEVER;
@@ -50,6 +59,7 @@ final class EpochMembership extends Membership {
     EpochMembership(Parts parts, Consumer<KafkaException> onUnsupported) {
         super(parts, Uuid.randomUuid().toString(), true);
         this.onUnsupported = onUnsupported;
+        this.sessionTimeout = new BrokerSessionTimeout(coordinator);
         this.rack = context.config().getString(ConsumerConfig.CLIENT_RACK_CONFIG);
         this.serverAssignor = context.config().getString(ConsumerConfig.GROUP_REMOTE_ASSIGNOR_CONFIG);
     }
@@ -58,13 +68,28 @@ final class EpochMembership extends Membership {
     void check(Subscription subscription) {}
 
     @Override
-    Standing phase() {
-        return identity().generation() > JOIN_EPOCH ? Standing.MEMBER : Standing.OUTSIDE;
+    MemberState protocolState() {
+        return identity().generation() > JOIN_EPOCH ? MemberState.MEMBER : MemberState.OUTSIDE;
     }
 
     @Override
-    boolean isHeldByCoordinator() {
-        return false;
+    int sessionTimeoutMs() {
+        return sessionTimeout.millis();
+    }
+
+    @Override
+    int heartbeatIntervalMs() {
+        return heartbeatIntervalMs;
+    }
+
+    /**
+     * The member keeps its epoch, because it may well still be in the group: a new coordinator starts every session anew,
+     * and the timeout may be a guess. The next answer either fences it or names the partitions to take up again.
+     */
+    @Override
+    void onSessionExpired(String reason) {
+        losePartitions(reason);
+        target = null;
     }
 
     /** Only the coordinator starts a rebalance here. */
@@ -87,7 +112,7 @@ final class EpochMembership extends Membership {
             reconcile(target);
         }
         Route route = coordinator.route();
-        boolean mayJoin = phase() == Standing.MEMBER || (!handOver.isBusy() && subscriptions.isResolved());
+        boolean mayJoin = protocolState() == MemberState.MEMBER || (!handOver.isBusy() && subscriptions.isResolved());
         if (route != null
                 && !inFlight
                 && mayJoin
@@ -97,7 +122,7 @@ final class EpochMembership extends Membership {
         }
     }
 
-    /** A regular expression, or a set of names. */
+    /** The subscription as a heartbeat carries it: a regular expression, or a set of names. */
     private Object subscription() {
         return subscriptions.subscription() instanceof Subscription.BrokerMatching matching
                 ? matching.regex()
@@ -162,14 +187,16 @@ final class EpochMembership extends Membership {
         announced = true;
         heartbeatAt = LoopClock.NEVER;
         send(route, api, 0, body, response -> onResponse(response, sentAt), failure -> {
-            failed();
+            onHeartbeatFailed();
+            // The coordinator may have acted on the request all the same.
+            mayHoldInstanceId = true;
             if (failure instanceof UnsupportedVersionException) {
                 onUnsupported.accept(failure);
             }
         });
     }
 
-    private void failed() {
+    private void onHeartbeatFailed() {
         inFlight = false;
         heartbeatAt = 0;
         parts.heartbeats().failed();
@@ -178,28 +205,35 @@ final class EpochMembership extends Membership {
     private void onResponse(ConsumerGroupHeartbeatResponseData response, long sentAt) {
         Errors error = Errors.forCode(response.errorCode());
         if (error != Errors.NONE) {
-            failed();
+            onHeartbeatFailed();
             onError(error, response.errorMessage());
             return;
         }
         inFlight = false;
         waitingForInstanceSince = LoopClock.NEVER;
         parts.heartbeats().succeeded(sentAt, clock.now());
-        contact(sentAt);
-        boolean first = phase() == Standing.OUTSIDE;
+        succeededAt(sentAt);
+        mayHoldInstanceId = true;
+        heartbeatIntervalMs = response.heartbeatIntervalMs();
+        if (context.dispatching()) {
+            sessionTimeout.ask();
+        }
+
         boolean moved = response.memberEpoch() != identity().generation();
         identify(response.memberId() == null ? identity().memberId() : response.memberId(), response.memberEpoch());
-        if (response.assignment() != null || first) {
+        if (response.assignment() != null) {
             Map<Uuid, Set<Integer>> assigned = new HashMap<>();
-            if (response.assignment() != null) {
-                response.assignment()
-                        .topicPartitions()
-                        .forEach(topic -> assigned.put(topic.topicId(), Set.copyOf(topic.partitions())));
-            }
+            response.assignment()
+                    .topicPartitions()
+                    .forEach(topic -> assigned.put(topic.topicId(), Set.copyOf(topic.partitions())));
             targetIsNew |= !assigned.equals(target);
             target = assigned;
+        } else if (target == null) {
+            // An answer with no assignment confirms what the request said that the member owns.
+            targetIsNew = true;
+            target = acknowledged;
         }
-        heartbeatAt = Math.min(heartbeatAt, sentAt + nextHeartbeatDelay(response.heartbeatIntervalMs(), moved));
+        heartbeatAt = Math.min(heartbeatAt, sentAt + nextHeartbeatDelay(heartbeatIntervalMs, moved));
     }
 
     private void onError(Errors error, @Nullable String detail) {
@@ -212,23 +246,39 @@ final class EpochMembership extends Membership {
                 backoff.fail();
                 onUnsupported.accept(coordinator.refusal(error, detail));
             }
-            case UNRELEASED_INSTANCE_ID -> {
-                // A predecessor that crashed keeps the id until its session has run out.
-                waitingForInstanceSince = Math.min(waitingForInstanceSince, clock.now());
-                if (context.dispatching() && clock.now() - waitingForInstanceSince <= sessionTimeoutMs) {
-                    backoff.fail();
-                    report("Another member still holds group.instance.id "
-                            + identity().instanceId());
-                } else {
-                    refuse(error, detail);
-                }
-            }
+            case UNRELEASED_INSTANCE_ID -> onInstanceIdTaken(detail);
             default -> refuse(error, detail);
         }
     }
 
+    private void onInstanceIdTaken(@Nullable String detail) {
+        Route route = coordinator.route();
+        if (mayHoldInstanceId && route != null) {
+            // The coordinator refuses a second join even from the holder itself, as after an answer that got lost. A
+            // static leave releases the id if this member holds it, and is refused without effect if another does.
+            mayHoldInstanceId = false;
+            send(
+                    route,
+                    Api.CONSUMER_GROUP_HEARTBEAT,
+                    0,
+                    request(STATIC_LEAVE_EPOCH),
+                    response -> mayHoldInstanceId |= coordinator.handles(Errors.forCode(response.errorCode())),
+                    failure -> mayHoldInstanceId = true);
+            return;
+        }
+        // A predecessor that crashed keeps the id until its session has run out.
+        waitingForInstanceSince = Math.min(waitingForInstanceSince, clock.now());
+        if (context.dispatching() && clock.now() - waitingForInstanceSince <= sessionTimeoutMs()) {
+            backoff.fail();
+            sessionTimeout.ask();
+            report("Another member still holds group.instance.id " + identity().instanceId());
+        } else {
+            refuse(Errors.UNRELEASED_INSTANCE_ID, detail);
+        }
+    }
+
     @Override
-    void onCommitError(Errors error, Identity sentAs) {
+    public void onCommitError(Errors error, MemberIdentity sentAs) {
         switch (error) {
             case STALE_MEMBER_EPOCH, FENCED_MEMBER_EPOCH, UNKNOWN_MEMBER_ID, GROUP_ID_NOT_FOUND -> heartbeatAt = 0;
             default -> {}
@@ -236,16 +286,20 @@ final class EpochMembership extends Membership {
     }
 
     @Override
-    boolean sendLeave(Route route, GroupMembershipOperation operation, Runnable done) {
+    @Nullable
+    PendingLeave<?> prepareLeave(GroupMembershipOperation operation) {
         boolean isStatic = identity().instanceId() != null;
         if (!announced || (!isStatic && operation == GroupMembershipOperation.REMAIN_IN_GROUP)) {
-            return false;
+            return null;
         }
         announced = false;
         ConsumerGroupHeartbeatRequestData body = request(
                 isStatic && operation != GroupMembershipOperation.LEAVE_GROUP ? STATIC_LEAVE_EPOCH : LEAVE_EPOCH);
-        coordinator.send(
-                route, Api.CONSUMER_GROUP_HEARTBEAT, 0, version -> body, response -> done.run(), failure -> done.run());
-        return true;
+        return new PendingLeave<>(
+                clock,
+                coordinator,
+                Api.CONSUMER_GROUP_HEARTBEAT,
+                version -> body,
+                ConsumerGroupHeartbeatResponseData::errorCode);
     }
 }

@@ -10,7 +10,6 @@ import io.penstock.internal.support.StepContext;
 import io.penstock.internal.support.TimedCounter;
 import io.penstock.internal.wire.Network;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.consumer.CloseOptions.GroupMembershipOperation;
@@ -19,8 +18,8 @@ import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -37,8 +36,11 @@ public final class Group {
     private final Coordinator coordinator;
     private final Committer committer;
     private final CommittedOffsets committed;
-    private final HandOver handOver;
+    private final PartitionHandOver handOver;
     private final Membership.Parts parts;
+    private final AssignorRunner assignorRunner;
+    private final UnownedPartitionWatch unownedPartitions;
+    private final JoinStandstillWatch joinStandstills;
     private volatile Membership membership;
     private boolean closed;
 
@@ -47,14 +49,15 @@ public final class Group {
             Network network,
             MetadataUpdater metadata,
             SubscriptionState subscriptions,
-            PartitionListener listener) {
+            PartitionListener listener,
+            AssignorRunner assignorRunner) {
         this.context = context;
         this.subscriptions = subscriptions;
         this.coordinator =
                 new Coordinator(context, network, metadata, requireNonNull(context.groupId()), this::failAll);
         this.committer = new Committer(context, coordinator, metadata, this::membership);
         this.committed = new CommittedOffsets(context, coordinator);
-        this.handOver = new HandOver(context, subscriptions, listener, committer);
+        this.handOver = new PartitionHandOver(context, subscriptions, listener, committer);
         this.parts = new Membership.Parts(
                 context,
                 coordinator,
@@ -64,17 +67,13 @@ public final class Group {
                 committer,
                 new TimedCounter(),
                 new TimedCounter());
+        this.assignorRunner = assignorRunner;
+        this.unownedPartitions = new UnownedPartitionWatch(context, coordinator, metadata, subscriptions);
+        this.joinStandstills = new JoinStandstillWatch(context, subscriptions, coordinator.groupId());
         this.membership =
                 context.config().getString(ConsumerConfig.GROUP_PROTOCOL_CONFIG).equalsIgnoreCase("consumer")
                         ? new EpochMembership(parts, this::onProtocolUnsupported)
-                        : new ClassicMembership(parts);
-    }
-
-    /** Kafka plans to hide this constructor, but assignors and transactional producers still take the class. */
-    @SuppressWarnings("removal")
-    static ConsumerGroupMetadata metadata(
-            String groupId, int generation, String memberId, @Nullable String instanceId) {
-        return new ConsumerGroupMetadata(groupId, generation, memberId, Optional.ofNullable(instanceId));
+                        : new ClassicMembership(parts, assignorRunner);
     }
 
     private Membership membership() {
@@ -88,12 +87,12 @@ public final class Group {
 
     private void onProtocolUnsupported(KafkaException cause) {
         if (context.dispatching()
-                && membership.phase() == Standing.OUTSIDE
+                && membership.protocolState() == MemberState.OUTSIDE
                 && context.config().getString(ConsumerConfig.GROUP_REMOTE_ASSIGNOR_CONFIG) == null) {
             LOG.warn(
                     "[{}] The cluster does not offer group.protocol=consumer; using the classic protocol",
                     context.clientId());
-            membership = new ClassicMembership(parts);
+            membership = new ClassicMembership(parts, assignorRunner);
         } else {
             membership.refuse(new UnsupportedVersionException(
                     "The cluster does not support group.protocol=consumer with this subscription: "
@@ -147,22 +146,27 @@ public final class Group {
         return committer.flushed();
     }
 
-    /** Tries until the result is complete, by this or by any other hand. */
-    public void committed(
-            Set<TopicPartition> partitions, CompletableFuture<Map<TopicPartition, OffsetAndMetadata>> result) {
-        if (committer.isIdle() || membership.standing() == Standing.JOINING) {
-            committed.fetch(partitions, result);
-        } else {
-            // It must see this consumer's own earlier commits.
-            committer.flushed().thenRun(() -> committed.fetch(partitions, result));
-        }
+    /** Fails the commits that are still waiting, because the consumer is closing and has no time left for them. */
+    public void abandonCommits() {
+        committer.failAll(
+                coordinator.isKnown()
+                        ? new TimeoutException("The consumer was closed before the coordinator had taken the commit")
+                        : CommitFailures.closingWithoutCoordinator());
     }
 
-    /** Commits and look-ups go first, because the coordinator may keep a join for minutes, and all that follows it. */
+    /** Reads committed offsets, after this consumer's own earlier commits. It retries until the result is complete. */
+    public void committed(
+            Set<TopicPartition> partitions, CompletableFuture<Map<TopicPartition, OffsetAndMetadata>> result) {
+        committer.readable().thenRun(() -> committed.fetch(partitions, result));
+    }
+
+    /** The coordinator's step comes last, so that a look-up which another step asks for starts in the same round. */
     public void step() {
         committer.step();
         committed.step();
         membership.step();
+        unownedPartitions.step(membership);
+        joinStandstills.step(membership);
         coordinator.step();
     }
 

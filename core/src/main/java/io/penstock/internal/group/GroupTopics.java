@@ -16,7 +16,7 @@ final class GroupTopics {
     private final MetadataUpdater metadata;
     private Set<String> names = Set.of();
     private @Nullable Map<String, Integer> assignedCounts;
-    private int ticket;
+    private int metadataTicket;
     private int seenVersion;
 
     GroupTopics(MetadataUpdater metadata) {
@@ -27,7 +27,7 @@ final class GroupTopics {
         watch(Assignors.subscriptions(join).values().stream()
                 .flatMap(subscription -> subscription.topics().stream())
                 .collect(Collectors.toSet()));
-        ticket = metadata.refreshNow();
+        metadataTicket = metadata.refreshNow();
     }
 
     void stopLeading() {
@@ -41,7 +41,7 @@ final class GroupTopics {
     }
 
     boolean isFresh() {
-        return metadata.isRefreshed(ticket);
+        return metadata.isRefreshed(metadataTicket);
     }
 
     /** The cluster to assign from. Later changes are measured against it. */

@@ -3,7 +3,6 @@ package io.penstock.internal.group;
 import io.penstock.internal.metadata.MetadataUpdater;
 import io.penstock.internal.subscription.Subscription;
 import io.penstock.internal.subscription.SubscriptionState;
-import io.penstock.internal.support.Backoff;
 import io.penstock.internal.support.LoopClock;
 import io.penstock.internal.support.StepContext;
 import io.penstock.internal.support.TimedCounter;
@@ -17,6 +16,7 @@ import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.errors.DisconnectException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
@@ -28,7 +28,7 @@ import org.slf4j.LoggerFactory;
  * What the two group protocols have in common: when to be in the group, how to leave it, and what losing it means.
  * Owned by the engine thread, but for {@link #describe} and {@link #isSettled}.
  */
-abstract sealed class Membership permits ClassicMembership, EpochMembership {
+abstract class Membership implements Committer.Member {
 
     /** What a membership works with. */
     record Parts(
@@ -36,36 +36,41 @@ abstract sealed class Membership permits ClassicMembership, EpochMembership {
             Coordinator coordinator,
             MetadataUpdater metadata,
             SubscriptionState subscriptions,
-            HandOver handOver,
+            PartitionHandOver handOver,
             Committer committer,
             TimedCounter rebalances,
             TimedCounter heartbeats) {}
 
+    static final String SUBJECT = "membership";
+
     private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
-    private static final String SUBJECT = "membership";
+
     private static final long QUICKEST_HEARTBEAT_MS = 50;
+
+    /** A broker gives out a member id at once, unless it is older than Kafka 2.2 and holds the first join instead. */
+    private static final long LONGEST_WAIT_FOR_MEMBER_ID_MS = 5_000;
 
     final StepContext context;
     final LoopClock clock;
     final Coordinator coordinator;
     final SubscriptionState subscriptions;
-    final HandOver handOver;
+    final PartitionHandOver handOver;
     final Parts parts;
-    final Backoff backoff;
+    final FailoverBackoff backoff;
     final int rebalanceTimeoutMs;
-    final int sessionTimeoutMs;
 
-    private volatile Identity identity;
+    private volatile MemberIdentity identity;
     private volatile boolean settled;
     private boolean suspended;
     private @Nullable GroupMembershipOperation leaving;
-    private boolean leaveInFlight;
+    private long leavingSince;
+    private @Nullable PendingLeave<?> pendingLeave;
     private int losses;
     private long lastContact;
     private long heartbeatDelayMs = QUICKEST_HEARTBEAT_MS;
     private long rebalancingSince = LoopClock.NEVER;
 
-    /** Answers to requests from before the last leave or loss carry an older one, and are dropped. */
+    /** Counts the leaves and losses, so that answers to requests from before the last one can be dropped. */
     private int incarnation;
 
     Membership(Parts parts, String memberId, boolean byEpoch) {
@@ -75,55 +80,64 @@ abstract sealed class Membership permits ClassicMembership, EpochMembership {
         this.coordinator = parts.coordinator();
         this.subscriptions = parts.subscriptions();
         this.handOver = parts.handOver();
-        this.backoff = context.newBackoff();
+        this.backoff = coordinator.newBackoff();
         AbstractConfig config = context.config();
         this.rebalanceTimeoutMs = config.getInt(ConsumerConfig.MAX_POLL_INTERVAL_MS_CONFIG);
-        this.sessionTimeoutMs = config.getInt(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG);
-        this.identity = new Identity(memberId, -1, config.getString(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG), byEpoch);
+
+        this.identity =
+                new MemberIdentity(memberId, -1, config.getString(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG), byEpoch);
     }
 
     /** Refuses a subscription that this protocol cannot serve. */
     abstract void check(Subscription subscription);
 
-    /** One step towards, or within, the group. */
+    /** Takes the protocol's next step, if one is due. It is called only while the member should be in the group. */
     abstract void participate();
 
-    /** OUTSIDE, JOINING or MEMBER. */
-    abstract Standing phase();
+    /** Where the protocol has got to. Unlike {@link #state}, it ignores the subscription and a leave that has begun. */
+    abstract MemberState protocolState();
 
-    /** Whether the coordinator is rightly keeping a request of ours, so that its silence means nothing. */
-    abstract boolean isHeldByCoordinator();
+    /** How long the coordinator keeps a member that it does not hear from. */
+    abstract int sessionTimeoutMs();
+
+    abstract int heartbeatIntervalMs();
 
     /** Returns to the state before the first join. */
     abstract void forgetGroup();
 
-    /** Tells the coordinator that this member goes, if there is anything to tell, and says whether it did. */
-    abstract boolean sendLeave(Route route, GroupMembershipOperation operation, Runnable done);
-
-    abstract void onCommitError(Errors error, Identity sentAs);
+    /** What tells the coordinator that this member goes, or null if there is nothing to tell. */
+    abstract @Nullable PendingLeave<?> prepareLeave(GroupMembershipOperation operation);
 
     abstract void requestRebalance(String reason);
 
+    /** Whether the coordinator may have given out a member id that has not arrived yet. A leave has to name it. */
+    boolean awaitsMemberId() {
+        return false;
+    }
+
+    /** Stops work on the partitions, since the coordinator may have given them to another member by now. */
+    void onSessionExpired(String reason) {
+        lose(reason);
+    }
+
     final void step() {
-        leaveIfFlushed();
+        stepLeave();
         if (!isParticipating()) {
             return;
         }
-        if (phase() != Standing.OUTSIDE
-                && (!isHeldByCoordinator() || worksWhileHeld())
-                && clock.reached(lastContact + sessionTimeoutMs)) {
+        if (protocolState() != MemberState.OUTSIDE && clock.reached(lastContact + sessionTimeoutMs())) {
             lastContact = clock.now();
             coordinator.rediscover();
             if (context.dispatching()) {
-                lose("the coordinator has not answered for " + sessionTimeoutMs + " ms");
+                onSessionExpired("the coordinator has not answered for " + sessionTimeoutMs() + " ms");
             }
         }
         participate();
     }
 
-    /** Whether records go on being handled during a join, so that being cut off must be noticed even then. */
-    final boolean worksWhileHeld() {
-        return context.dispatching() && !subscriptions.owned().isEmpty();
+    /** By then the coordinator has dropped any member that holds a rebalance up, if all are configured like this one. */
+    final long longestRebalanceMs() {
+        return (long) rebalanceTimeoutMs + sessionTimeoutMs();
     }
 
     final boolean isParticipating() {
@@ -139,15 +153,20 @@ abstract sealed class Membership permits ClassicMembership, EpochMembership {
         return heartbeatDelayMs;
     }
 
-    final Standing standing() {
+    @Override
+    public final MemberState state() {
         if (leaving != null) {
-            // A join that is cut short will not end, so nothing may wait for it.
-            return phase() == Standing.MEMBER ? Standing.MEMBER : Standing.OUTSIDE;
+            // A rebalance that is cut short will not end, so no commit may wait for it.
+            MemberState state = protocolState();
+            return state == MemberState.MEMBER || state == MemberState.REJOINING
+                    ? MemberState.MEMBER
+                    : MemberState.OUTSIDE;
         }
-        return subscriptions.subscription().needsGroup() ? phase() : Standing.UNATTACHED;
+        return subscriptions.subscription().needsGroup() ? protocolState() : MemberState.UNATTACHED;
     }
 
-    final Identity identity() {
+    @Override
+    public final MemberIdentity identity() {
         return identity;
     }
 
@@ -155,7 +174,8 @@ abstract sealed class Membership permits ClassicMembership, EpochMembership {
         identity = identity.with(memberId, generation);
     }
 
-    final int losses() {
+    @Override
+    public final int losses() {
         return losses;
     }
 
@@ -164,13 +184,11 @@ abstract sealed class Membership permits ClassicMembership, EpochMembership {
     }
 
     final boolean hasLeft() {
-        return leaving == null && !leaveInFlight;
+        return leaving == null && (pendingLeave == null || pendingLeave.isOver());
     }
 
     final ConsumerGroupMetadata describe() {
-        Identity now = identity;
-        return Group.metadata(
-                coordinator.groupId(), now.generation(), now.generation() < 0 ? "" : now.memberId(), now.instanceId());
+        return identity.describe(coordinator.groupId());
     }
 
     /** While suspended, it stays out of the group. */
@@ -181,45 +199,52 @@ abstract sealed class Membership permits ClassicMembership, EpochMembership {
     /** Leaves once the waiting commits have gone out. */
     final void leave(GroupMembershipOperation operation) {
         leaving = operation;
+        leavingSince = clock.now();
         settled = false;
-        leaveIfFlushed();
+        stepLeave();
     }
 
     /** Leaves because the caller has stopped polling, and tells it that its partitions are lost. */
     final void resign(String reason) {
-        if (leaving == null && (phase() != Standing.OUTSIDE || isHeldByCoordinator())) {
-            LOG.warn("[{}] Leaving group {}: {}", context.clientId(), coordinator.groupId(), reason);
+        if (leaving == null) {
+            if (protocolState() != MemberState.OUTSIDE) {
+                LOG.warn("[{}] Leaving group {}: {}", context.clientId(), coordinator.groupId(), reason);
+            }
             losses++;
             handOver.loseAll();
-            finishLeaving(GroupMembershipOperation.DEFAULT);
+            parts.committer().failAll(CommitFailures.notAMember());
+            leave(GroupMembershipOperation.DEFAULT);
         }
     }
 
-    private void leaveIfFlushed() {
-        if (leaving != null && parts.committer().isIdle()) {
-            finishLeaving(leaving);
+    private void stepLeave() {
+        if (leaving != null
+                && parts.committer().isIdle()
+                && (!awaitsMemberId() || clock.reached(leavingSince + LONGEST_WAIT_FOR_MEMBER_ID_MS))) {
+            PendingLeave<?> message = prepareLeave(leaving);
+            pendingLeave = message == null ? pendingLeave : message;
+            leaving = null;
+            restart();
+        }
+        if (pendingLeave != null) {
+            pendingLeave.step();
         }
     }
 
-    private void finishLeaving(GroupMembershipOperation operation) {
-        if (isHeldByCoordinator()) {
-            coordinator.interrupt();
-        }
-        // One try: without it the coordinator notices after a session timeout.
-        Route route = coordinator.known();
-        leaveInFlight |= route != null && sendLeave(route, operation, () -> leaveInFlight = false);
-        leaving = null;
+    /** Gives the partitions up as lost, and joins again from the start. */
+    final void lose(String reason) {
+        losePartitions(reason);
         restart();
     }
 
-    /** The partitions may have another owner. */
-    final void lose(String reason) {
+    /** Tells the caller that its partitions may have another owner. */
+    final void losePartitions(String reason) {
         if (!subscriptions.owned().isEmpty()) {
             LOG.warn("[{}] Lost its partitions in group {}: {}", context.clientId(), coordinator.groupId(), reason);
         }
         losses++;
+        settled = false;
         handOver.loseAll();
-        restart();
         clock.again();
     }
 
@@ -251,15 +276,20 @@ abstract sealed class Membership permits ClassicMembership, EpochMembership {
                 },
                 failure -> {
                     if (sentIn == incarnation) {
-                        backoff.fail();
+                        backoff.fail(failure instanceof DisconnectException);
                         onFailure.accept(failure);
                     }
                 });
     }
 
-    /** The coordinator counted this member as alive at that time, or later. */
-    final void contact(long at) {
-        lastContact = Math.max(lastContact, at);
+    /** Notes that the coordinator counted this member as alive at that time, or later. */
+    final void aliveAt(long time) {
+        lastContact = Math.max(lastContact, time);
+    }
+
+    /** As {@link #aliveAt}, for an answer which also shows that earlier trouble is over. */
+    final void succeededAt(long time) {
+        aliveAt(time);
         backoff.reset();
         context.problems().clear(SUBJECT);
     }
@@ -286,22 +316,23 @@ abstract sealed class Membership permits ClassicMembership, EpochMembership {
 
     /** For an error that the protocol gives no cure for. It is tried again, since an operator may put it right. */
     final void refuse(Errors error, @Nullable String detail) {
-        backoff.fail();
         if (error == Errors.FENCED_INSTANCE_ID) {
-            // Joining again would fence the twin in its turn.
-            throw coordinator.refusal(error, "another consumer has taken group.instance.id " + identity.instanceId());
+            // This ends the engine, since joining again would fence the twin in its turn.
+            String twin = "Another consumer in group " + coordinator.groupId() + " has taken group.instance.id "
+                    + identity.instanceId();
+            throw coordinator.refusal(error, context.dispatching() ? twin : detail);
         }
-        if (error.exception() instanceof RetriableException) {
-            if (!coordinator.handles(error) || backoff.isAtItsLongest()) {
-                context.problems().report(SUBJECT, "Group " + coordinator.groupId() + " answers " + error);
-            }
-        } else {
+        boolean failingOver = coordinator.handles(error);
+        backoff.fail(failingOver);
+        if (!(error.exception() instanceof RetriableException)) {
             refuse(coordinator.refusal(error, detail));
+        } else if (!failingOver || backoff.isLasting()) {
+            report("Group " + coordinator.groupId() + " answers " + error);
         }
     }
 
     final void refuse(KafkaException error) {
-        context.problems().raise(SUBJECT, error);
+        coordinator.raise(SUBJECT, error);
     }
 
     final void report(String problem) {

@@ -128,6 +128,14 @@ public final class Brokers {
                         .orElse(usual);
     }
 
+    /** For a question that goes from broker to broker: the next that has not failed and is not at the avoided address. */
+    public Route nextAfter(@Nullable Route asked, @Nullable String avoided) {
+        return panelAfter(asked).stream()
+                .filter(route -> !hasFailed(route) && !route.address().equals(avoided))
+                .findFirst()
+                .orElseGet(this::any);
+    }
+
     /** Those whose turn comes after this one's, in that order. This one, if it is among them, is the last. */
     List<Route> panelAfter(@Nullable Route asked) {
         List<Route> panel = new ArrayList<>(listed.subList(0, Math.min(PANEL_SIZE, listed.size())));

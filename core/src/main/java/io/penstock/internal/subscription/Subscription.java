@@ -52,15 +52,16 @@ public sealed interface Subscription {
     /** An empty collection unsubscribes. */
     static Subscription topics(@Nullable Collection<String> names) {
         if (names == null) {
-            throw new IllegalArgumentException("The topics to subscribe to must not be null");
+            throw new IllegalArgumentException("Topic collection to subscribe to cannot be null");
         }
-        names.forEach(Subscription::requireTopic);
+        names.forEach(name -> requireTopic(name, "Topic collection to subscribe to cannot contain"));
         return names.isEmpty() ? NONE : new Topics(Set.copyOf(names));
     }
 
     static Subscription matching(@Nullable Pattern pattern) {
         if (pattern == null || pattern.pattern().isEmpty()) {
-            throw new IllegalArgumentException("The topic pattern must not be null or empty");
+            throw new IllegalArgumentException(
+                    "Topic pattern to subscribe to cannot be " + (pattern == null ? "null" : "empty"));
         }
         return new Matching(pattern);
     }
@@ -68,15 +69,17 @@ public sealed interface Subscription {
     /** An empty collection unsubscribes. */
     static Subscription manual(@Nullable Collection<TopicPartition> partitions) {
         if (partitions == null) {
-            throw new IllegalArgumentException("The partitions to assign must not be null");
+            throw new IllegalArgumentException("Topic partition collection to assign to cannot be null");
         }
-        partitions.forEach(partition -> requireTopic(partition == null ? null : partition.topic()));
+        partitions.forEach(partition -> requireTopic(
+                partition == null ? null : partition.topic(), "Topic partitions to assign to cannot have"));
         return partitions.isEmpty() ? NONE : new Manual(Set.copyOf(partitions));
     }
 
-    private static void requireTopic(@Nullable String name) {
+    /** The texts here are KafkaConsumer's, because applications match on them. */
+    private static void requireTopic(@Nullable String name, String complaint) {
         if (name == null || name.isBlank()) {
-            throw new IllegalArgumentException("A topic name must not be null or blank");
+            throw new IllegalArgumentException(complaint + " null or empty topic");
         }
     }
 }

@@ -4,7 +4,10 @@ import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
 import org.apache.kafka.common.message.ApiMessageType;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
+import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
+import org.apache.kafka.common.message.DescribeConfigsResponseData;
+import org.apache.kafka.common.message.DescribeGroupsResponseData;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData;
 import org.apache.kafka.common.message.HeartbeatResponseData;
@@ -68,6 +71,24 @@ public record Api<R extends ApiMessage>(
             OffsetCommitResponseData::throttleTimeMs);
     public static final Api<OffsetFetchResponseData> OFFSET_FETCH = new Api<>(
             ApiMessageType.OFFSET_FETCH, 3, 9, OffsetFetchResponseData::new, OffsetFetchResponseData::throttleTimeMs);
+    public static final Api<DescribeGroupsResponseData> DESCRIBE_GROUPS = new Api<>(
+            ApiMessageType.DESCRIBE_GROUPS,
+            1,
+            5,
+            DescribeGroupsResponseData::new,
+            DescribeGroupsResponseData::throttleTimeMs);
+    public static final Api<ConsumerGroupDescribeResponseData> CONSUMER_GROUP_DESCRIBE = new Api<>(
+            ApiMessageType.CONSUMER_GROUP_DESCRIBE,
+            0,
+            1,
+            ConsumerGroupDescribeResponseData::new,
+            ConsumerGroupDescribeResponseData::throttleTimeMs);
+    public static final Api<DescribeConfigsResponseData> DESCRIBE_CONFIGS = new Api<>(
+            ApiMessageType.DESCRIBE_CONFIGS,
+            1,
+            4,
+            DescribeConfigsResponseData::new,
+            DescribeConfigsResponseData::throttleTimeMs);
 
     /** For a request that later versions cannot express. */
     public Api<R> upTo(int version) {

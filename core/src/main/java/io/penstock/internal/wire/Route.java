@@ -12,8 +12,10 @@ public record Route(String host, int port, Lane lane) {
         CONTROL,
         /** Fetches, which the broker may hold until there is data. */
         FETCH,
-        /** Requests to the group coordinator, which may hold a join. */
-        GROUP
+        /** Requests that the group coordinator answers promptly: heartbeats, commits and the leave. */
+        GROUP,
+        /** Joins and syncs, which the group coordinator holds until the slowest member is ready. */
+        JOIN
     }
 
     public static Route to(Node node, Lane lane) {

@@ -8,17 +8,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.penstock.internal.subscription.Position;
 import io.penstock.internal.subscription.Subscription;
 import io.penstock.internal.wire.Api;
+import io.penstock.internal.wire.Route;
 import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.clients.consumer.CloseOptions.GroupMembershipOperation;
 import org.apache.kafka.clients.consumer.ConsumerPartitionAssignor;
 import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.RangeAssignor;
 import org.apache.kafka.clients.consumer.internals.ConsumerProtocol;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.message.DescribeGroupsResponseData;
 import org.apache.kafka.common.message.HeartbeatResponseData;
 import org.apache.kafka.common.message.JoinGroupRequestData;
 import org.apache.kafka.common.message.JoinGroupResponseData;
@@ -30,6 +35,7 @@ import org.apache.kafka.common.utils.Utils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ClassicGroupStepsTest {
 
@@ -116,19 +122,112 @@ class ClassicGroupStepsTest {
     }
 
     @Test
-    void aCommitWaitsForTheJoinAndGoesOutInTheNewGeneration() {
+    void aCommitPassesAHeldJoinInTheOldGeneration() {
         joinAndPosition(new CooperativeStickyAssignor());
         heartbeatAnswers(Errors.REBALANCE_IN_PROGRESS);
+
         engine.commit(engine.feeds.get(P0), 9);
-        assertThat(engine.network.pending(Api.OFFSET_COMMIT)).isEmpty();
 
-        completeJoin(P0, P1);
+        assertThat(generationOfPendingCommit()).isEqualTo(1);
+        assertThat(engine.network.take(Api.OFFSET_COMMIT).route())
+                .isNotEqualTo(engine.network.take(Api.JOIN_GROUP).route());
+    }
 
-        assertThat(engine.network
-                        .take(Api.OFFSET_COMMIT)
-                        .body(OffsetCommitRequestData.class)
-                        .generationIdOrMemberEpoch())
-                .isEqualTo(2);
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aCommitThatTheJoinOvertakesIsRepeatedInTheNewGeneration(boolean refusalComesFirst) {
+        joinAndPosition(new CooperativeStickyAssignor());
+        heartbeatAnswers(Errors.REBALANCE_IN_PROGRESS);
+        CompletableFuture<Void> commit = engine.commit(engine.feeds.get(P0), 9);
+
+        if (refusalComesFirst) {
+            engine.answerCommit(P0, Errors.ILLEGAL_GENERATION);
+            completeJoin(P0, P1);
+        } else {
+            completeJoin(P0, P1);
+            engine.answerCommit(P0, Errors.ILLEGAL_GENERATION);
+        }
+        engine.pass(100);
+
+        assertThat(generationOfPendingCommit()).isEqualTo(2);
+        engine.answerCommit(P0, Errors.NONE);
+        assertThat(commit).isCompleted();
+        assertThat(engine.events).containsExactly("assigned [0, 1]", "assigned []");
+    }
+
+    private int generationOfPendingCommit() {
+        return engine.network
+                .pending(Api.OFFSET_COMMIT)
+                .get(0)
+                .body(OffsetCommitRequestData.class)
+                .generationIdOrMemberEpoch();
+    }
+
+    @Test
+    void aCloseWithNoTimeGivesUpItsCommitsAndStillLeaves() {
+        joinAndPosition(new CooperativeStickyAssignor());
+        CompletableFuture<Void> commit = engine.commit(engine.feeds.get(P0), 9);
+        Shutdown shutdown = new Shutdown(engine.steps, engine.clock, Duration.ZERO, GroupMembershipOperation.DEFAULT);
+
+        engine.pass(50);
+        assertThat(shutdown.step()).isFalse();
+        engine.run();
+
+        assertThat(commit).isCompletedExceptionally();
+        assertThat(engine.network.pending(Api.LEAVE_GROUP)).hasSize(1);
+        assertThat(shutdown.step()).isFalse();
+        engine.pass(50);
+        assertThat(shutdown.step()).isTrue();
+    }
+
+    @Test
+    void theConnectionForJoinsIsClosedBeforeAFirewallCanDropItUnnoticed() {
+        joinAndPosition(new CooperativeStickyAssignor());
+
+        for (int i = 0; i < 10; i++) {
+            heartbeatAnswers(Errors.NONE);
+        }
+
+        assertThat(engine.network.disconnected).extracting(Route::lane).containsExactly(Route.Lane.JOIN);
+    }
+
+    @Test
+    void aRebalanceIsAStandstillOnlyOnceItHasOutlastedItsTimeout() {
+        engine = new ScriptedEngine(Map.of("group.id", "g")).subscribe(Subscription.topics(List.of(TOPIC)));
+
+        engine.pass(340_000);
+        assertThat(engine.standstills()).isEmpty();
+
+        engine.pass(10_000);
+        assertThat(engine.standstills()).singleElement().asString().contains("group g has been rebalancing");
+    }
+
+    @Test
+    void theMembersOfALargeGroupTogetherAskForItsOwnersAboutOnceInTwoHeartbeats() {
+        int members = 50;
+        int heartbeats = 10_000;
+        protocol = "range";
+        engine = new ScriptedEngine(Map.of("group.id", "g")).subscribe(Subscription.topics(List.of(TOPIC)));
+        completeJoin();
+        var member = new DescribeGroupsResponseData.DescribedGroupMember()
+                .setMemberMetadata(Utils.toArray(ConsumerProtocol.serializeSubscription(
+                        new ConsumerPartitionAssignor.Subscription(List.of(TOPIC)))))
+                .setMemberAssignment(Utils.toArray(ConsumerProtocol.serializeAssignment(
+                        new ConsumerPartitionAssignor.Assignment(List.of(P0, P1)))));
+        var group = new DescribeGroupsResponseData.DescribedGroup()
+                .setGroupState("Stable")
+                .setMembers(Collections.nCopies(members, member));
+
+        int looks = 0;
+        for (int i = 0; i < heartbeats; i++) {
+            heartbeatAnswers(Errors.NONE);
+            if (!engine.network.pending(Api.DESCRIBE_GROUPS).isEmpty()) {
+                engine.answer(Api.DESCRIBE_GROUPS, new DescribeGroupsResponseData().setGroups(List.of(group)));
+                looks++;
+            }
+        }
+
+        assertThat(looks * members).isBetween(heartbeats / 4, heartbeats);
     }
 
     @ParameterizedTest
@@ -168,7 +267,9 @@ class ClassicGroupStepsTest {
         heartbeatAnswers(Errors.NOT_COORDINATOR);
         heartbeatAnswers(Errors.NONE);
 
-        assertThat(engine.network.disconnected).hasSize(1);
+        assertThat(engine.network.disconnected)
+                .extracting(Route::lane)
+                .containsExactly(Route.Lane.JOIN, Route.Lane.GROUP);
         assertThat(engine.events).containsExactly("assigned [0, 1]");
     }
 

@@ -11,8 +11,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.DisconnectException;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
+import org.apache.kafka.common.message.DescribeConfigsResponseData;
 import org.apache.kafka.common.message.ListOffsetsRequestData;
 import org.apache.kafka.common.message.OffsetCommitRequestData;
 import org.apache.kafka.common.protocol.Errors;
@@ -66,6 +68,44 @@ class EpochGroupStepsTest {
         assertThat(rejoin.memberId()).isEqualTo(id);
         assertThat(rejoin.memberEpoch()).isZero();
         assertThat(rejoin.topicPartitions()).isEmpty();
+    }
+
+    @Test
+    void partitionsAreKeptForAsLongAsTheBrokersSessionTimeoutSays() {
+        target(1, 0, 1);
+        var timeout = new DescribeConfigsResponseData.DescribeConfigsResourceResult()
+                .setName("consumer.session.timeout.ms")
+                .setValue("120000");
+        engine.answer(
+                Api.DESCRIBE_CONFIGS,
+                new DescribeConfigsResponseData()
+                        .setResults(List.of(
+                                new DescribeConfigsResponseData.DescribeConfigsResult().setConfigs(List.of(timeout)))));
+
+        engine.pass(110_000);
+        assertThat(engine.events).containsExactly("assigned [0, 1]");
+
+        engine.pass(10_000);
+        assertThat(engine.events).endsWith("lost [0, 1]");
+    }
+
+    @Test
+    void aMemberThatMayNotReadTheSessionTimeoutStopsAtKafkasDefaultAndResumesInItsEpoch() {
+        target(7, 0, 1);
+        var refusal = new DescribeConfigsResponseData.DescribeConfigsResult()
+                .setErrorCode(Errors.GROUP_AUTHORIZATION_FAILED.code());
+        engine.answer(Api.DESCRIBE_CONFIGS, new DescribeConfigsResponseData().setResults(List.of(refusal)));
+        engine.handOver.complete(null);
+
+        engine.pass(50_000);
+        assertThat(engine.events).containsExactly("assigned [0, 1]", "lost [0, 1]");
+        engine.network.take(Api.CONSUMER_GROUP_HEARTBEAT).request().onFailure().accept(new DisconnectException());
+        engine.run();
+
+        assertThat(target(7, 0, 1).memberEpoch()).isEqualTo(7);
+        assertThat(engine.events).endsWith("assigned [0, 1]");
+        assertThat(engine.errors).isEmpty();
+        assertThat(engine.network.pending(Api.DESCRIBE_CONFIGS)).isEmpty();
     }
 
     @Test

@@ -1,6 +1,7 @@
 package io.penstock.internal.engine;
 
 import io.penstock.internal.fetch.FetchBudget;
+import io.penstock.internal.group.AssignorRunner;
 import io.penstock.internal.group.Commit;
 import io.penstock.internal.subscription.FetchedBatches;
 import io.penstock.internal.subscription.PartitionFeed;
@@ -9,6 +10,7 @@ import io.penstock.internal.subscription.Position;
 import io.penstock.internal.subscription.Subscription;
 import io.penstock.internal.support.LoopClock;
 import io.penstock.internal.support.Problems;
+import io.penstock.internal.support.Standstill;
 import io.penstock.internal.support.Standstills;
 import io.penstock.internal.support.StepContext;
 import io.penstock.internal.wire.Api;
@@ -61,9 +63,11 @@ final class ScriptedEngine implements PartitionListener {
     int leaderEpoch = 3;
     int partitions = 2;
     String clusterId = "cluster";
+    String coordinatorHost = "broker.invalid";
     boolean absent;
     boolean omitted;
 
+    private final StepContext context;
     private final Queue<Runnable> mailbox = new ArrayDeque<>();
 
     ScriptedEngine(Map<String, Object> settings) {
@@ -74,14 +78,14 @@ final class ScriptedEngine implements PartitionListener {
         Map<String, Object> all = new HashMap<>(Map.of("bootstrap.servers", "broker.invalid:1"));
         all.putAll(settings);
         budget = new FetchBudget(() -> budgetBytes, clock::again);
-        StepContext context = new StepContext(
+        context = new StepContext(
                 new EngineSettings(all),
                 clock,
                 new Problems("test", clock, errors::add),
                 standstills,
                 mailbox::add,
                 true);
-        steps = new Steps(context, network, budget, this, clock::again);
+        steps = new Steps(context, network, budget, this, AssignorRunner.ON_ENGINE_THREAD, clock::again);
     }
 
     /** Runs until nothing more happens at this instant. Metadata and coordinator look-ups are answered on the way. */
@@ -96,7 +100,7 @@ final class ScriptedEngine implements PartitionListener {
                 deliver(network.take(Api.METADATA), metadata(), 0);
             } else if (!network.pending(Api.FIND_COORDINATOR).isEmpty()) {
                 FindCoordinatorResponseData found = new FindCoordinatorResponseData()
-                        .setHost("broker.invalid")
+                        .setHost(coordinatorHost)
                         .setPort(1);
                 deliver(network.take(Api.FIND_COORDINATOR), found, 0);
             } else if (mailbox.isEmpty() && clock.millisUntilWake(clock.now()) > 0) {
@@ -271,6 +275,10 @@ final class ScriptedEngine implements PartitionListener {
         }
         response.topics().add(topic);
         return response;
+    }
+
+    List<Standstill> standstills() {
+        return context.standstills().current(clock.now());
     }
 
     void refreshMetadata() {

@@ -30,8 +30,8 @@ class SubscribeTest {
     @Test
     void refusesNullAndBlankTopics() {
         assertThatThrownBy(() -> Subscription.topics(null)).isInstanceOf(IllegalArgumentException.class);
-        assertThatThrownBy(() -> Subscription.topics(Arrays.asList("a", null))).hasMessageContaining("null or blank");
-        assertThatThrownBy(() -> Subscription.topics(List.of(" "))).hasMessageContaining("null or blank");
+        assertThatThrownBy(() -> Subscription.topics(Arrays.asList("a", null))).hasMessageContaining("null or empty");
+        assertThatThrownBy(() -> Subscription.topics(List.of(" "))).hasMessageContaining("null or empty");
     }
 
     @Test

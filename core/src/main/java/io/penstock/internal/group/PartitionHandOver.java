@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
 
 /** Gives partitions up, and waits until the caller has let go of them. Owned by the engine thread. */
-final class HandOver {
+final class PartitionHandOver {
 
     private final StepContext context;
     private final SubscriptionState subscriptions;
@@ -20,7 +20,8 @@ final class HandOver {
     private final Committer committer;
     private final Set<Object> underWay = new HashSet<>();
 
-    HandOver(StepContext context, SubscriptionState subscriptions, PartitionListener listener, Committer committer) {
+    PartitionHandOver(
+            StepContext context, SubscriptionState subscriptions, PartitionListener listener, Committer committer) {
         this.context = context;
         this.subscriptions = subscriptions;
         this.listener = listener;
@@ -31,7 +32,7 @@ final class HandOver {
         return !underWay.isEmpty();
     }
 
-    /** Starts to revoke the owned partitions that fit, and says whether there were any. */
+    /** Starts to revoke the owned partitions that meet the condition, and says whether there were any. */
     boolean revoke(Predicate<OwnedPartition> which) {
         List<OwnedPartition> states =
                 subscriptions.owned().stream().filter(which).toList();

@@ -1,0 +1,26 @@
+package io.penstock.internal.group;
+
+import org.apache.kafka.clients.consumer.CommitFailedException;
+import org.apache.kafka.common.errors.RebalanceInProgressException;
+
+/** Why a commit was not made. The types and texts are KafkaConsumer's, because applications match on both. */
+public final class CommitFailures {
+
+    private static final String CANNOT_BE_COMPLETED = "Offset commit cannot be completed since the consumer ";
+
+    private CommitFailures() {}
+
+    public static CommitFailedException notAMember() {
+        return new CommitFailedException(CANNOT_BE_COMPLETED + "is not part of an active group for auto partition "
+                + "assignment; it is likely that the consumer was kicked out of the group.");
+    }
+
+    public static RebalanceInProgressException rebalancing() {
+        return new RebalanceInProgressException(CANNOT_BE_COMPLETED + "group is executing a rebalance at the moment. "
+                + "You can try completing the rebalance by calling poll() and then retry commit again");
+    }
+
+    static CommitFailedException closingWithoutCoordinator() {
+        return new CommitFailedException("Failed to commit offsets: Coordinator unknown and consumer is closing");
+    }
+}
