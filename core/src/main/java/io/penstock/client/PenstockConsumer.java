@@ -5,6 +5,7 @@ import io.penstock.internal.client.ThreadGuard;
 import io.penstock.internal.engine.Engine;
 import io.penstock.internal.subscription.Position;
 import io.penstock.internal.subscription.Subscription;
+import io.penstock.internal.support.PenstockThreads;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -75,11 +76,12 @@ public final class PenstockConsumer<K, V> implements Consumer<K, V> {
             Map<String, Object> configs,
             @Nullable Deserializer<K> keyDeserializer,
             @Nullable Deserializer<V> valueDeserializer) {
-        ConsumerConfig config = new ConsumerConfig(
-                ConsumerConfig.appendDeserializerToConfig(configs, keyDeserializer, valueDeserializer));
+        PenstockThreads threads = PenstockThreads.forCaller();
+        ConsumerConfig config = threads.callHere(() -> new ConsumerConfig(
+                ConsumerConfig.appendDeserializerToConfig(configs, keyDeserializer, valueDeserializer)));
         apiTimeout = Duration.ofMillis(config.getInt(ConsumerConfig.DEFAULT_API_TIMEOUT_MS_CONFIG));
         hasGroup = config.getString(ConsumerConfig.GROUP_ID_CONFIG) != null;
-        consumer = PollingConsumer.start(config, keyDeserializer, valueDeserializer);
+        consumer = threads.callHere(() -> PollingConsumer.start(config, keyDeserializer, valueDeserializer));
     }
 
     @Override

@@ -5,6 +5,7 @@ import io.penstock.internal.engine.EngineConfig;
 import io.penstock.internal.engine.ThreadedEngine;
 import io.penstock.internal.subscription.Position;
 import io.penstock.internal.subscription.Subscription;
+import io.penstock.internal.support.PenstockThreads;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
@@ -259,8 +260,8 @@ public final class PollingConsumer<K, V> {
         resources.attempt(() -> {
             Duration left = deadline.remaining();
             waiter.await(
-                    engine.close(left, membership)
-                            .completeOnTimeout(null, left.plus(CLOSE_GRACE).toMillis(), TimeUnit.MILLISECONDS),
+                    PenstockThreads.forCaller()
+                            .completeAfter(left.plus(CLOSE_GRACE), engine.close(left, membership), null),
                     commits::helpPending);
         });
         resources.attempt(commits::runCallbacks);

@@ -2,6 +2,7 @@ package io.penstock.internal.engine;
 
 import io.penstock.internal.fetch.FetchBudget;
 import io.penstock.internal.support.LoopClock;
+import io.penstock.internal.support.PenstockThreads;
 import io.penstock.internal.support.Problems;
 import io.penstock.internal.support.Standstills;
 import io.penstock.internal.support.StepContext;
@@ -65,8 +66,7 @@ final class EngineThread {
             network.close();
             throw e;
         }
-        thread = new Thread(this::run, "penstock-engine-" + name);
-        thread.setDaemon(true);
+        thread = PenstockThreads.forCaller().named("engine-" + name, true).newThread(this::run);
     }
 
     void start() {

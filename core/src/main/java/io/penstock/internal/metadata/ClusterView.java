@@ -18,6 +18,7 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.PartitionInfo;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.InconsistentClusterIdException;
 import org.apache.kafka.common.message.MetadataResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
@@ -127,8 +128,8 @@ public final class ClusterView {
     /** Replaces the view with an answer, and says whether parts of that answer were stale or unusable. */
     boolean update(Route from, MetadataResponseData response, int responseVersion, boolean allTopics) {
         if (clusterId != null && response.clusterId() != null && !clusterId.equals(response.clusterId())) {
-            throw new KafkaException("The brokers now belong to cluster " + response.clusterId() + ", not " + clusterId
-                    + ". Its offsets mean something else, so this consumer stops");
+            throw new InconsistentClusterIdException("The brokers now belong to cluster " + response.clusterId()
+                    + ", not " + clusterId + ". Its offsets mean something else, so this consumer stops");
         }
         clusterId = response.clusterId() == null ? clusterId : response.clusterId();
         brokers.replace(Brokers.listedIn(response));

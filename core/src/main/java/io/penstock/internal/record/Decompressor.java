@@ -1,6 +1,7 @@
 package io.penstock.internal.record;
 
 import io.penstock.internal.subscription.BatchLayout;
+import io.penstock.internal.support.Causes;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -83,16 +84,32 @@ final class Decompressor {
     private Codec codec(int id) {
         Codec codec = codecs[id];
         if (codec == null) {
-            codec = switch (id) {
+            codec = load(id);
+            codecs[id] = codec;
+        }
+        return codec;
+    }
+
+    private static Codec load(int id) {
+        try {
+            return switch (id) {
                 case 1 -> new GzipCodec();
                 case 2 -> new SnappyCodec();
                 case 3 -> new Lz4Codec();
                 case 4 -> new ZstdCodec();
                 default -> throw new CorruptRecordException("it uses the unknown compression codec " + id);
             };
-            codecs[id] = codec;
+        } catch (VirtualMachineError e) {
+            throw e;
+        } catch (Error e) {
+            // Snappy has an Error class of its own for this. Only the partition that needs the codec is held.
+            throw new CorruptRecordException(
+                    "the " + NAMES.get(id)
+                            + " library cannot be loaded. It unpacks native code into the temp folder, so"
+                            + " restart with -Djava.io.tmpdir set to a folder that allows writing and executing ("
+                            + Causes.describe(e) + ")",
+                    e);
         }
-        return codec;
     }
 
     void close() {

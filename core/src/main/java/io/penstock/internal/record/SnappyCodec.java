@@ -14,6 +14,11 @@ final class SnappyCodec implements Codec {
     /** The magic and two version fields, whose byte order differs between producers. */
     private static final int HEADER_BYTES = 16;
 
+    /** Loads the native library now, as the other codecs do, so that a failure to load is not taken for bad data. */
+    SnappyCodec() {
+        Snappy.getNativeLibraryVersion();
+    }
+
     @Override
     public int inflate(byte[] source, int length, byte[] target, int start) throws IOException {
         long size = walk(source, length, target, start, target.length - start);

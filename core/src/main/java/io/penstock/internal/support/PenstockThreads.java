@@ -1,5 +1,7 @@
 package io.penstock.internal.support;
 
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -61,7 +63,7 @@ public final class PenstockThreads {
         };
     }
 
-    /** Like {@link #named}, but the threads are virtual. Null before Java 21. */
+    /** Like {@link #named}, but the threads are virtual, and a number follows the name. Null before Java 21. */
     public @Nullable ThreadFactory virtual(String name) {
         if (Runtime.version().feature() < 21) {
             return null;
@@ -69,7 +71,7 @@ public final class PenstockThreads {
         try {
             Class<?> type = Class.forName("java.lang.Thread$Builder");
             Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
-            type.getMethod("name", String.class).invoke(builder, PREFIX + name);
+            type.getMethod("name", String.class, long.class).invoke(builder, PREFIX + name, 0L);
             type.getMethod("inheritInheritableThreadLocals", boolean.class).invoke(builder, false);
             ThreadFactory factory = (ThreadFactory) type.getMethod("factory").invoke(builder);
             return task -> {
@@ -115,6 +117,20 @@ public final class PenstockThreads {
     public Executor elastic(String name) {
         return new ThreadPoolExecutor(
                 0, Integer.MAX_VALUE, 1, TimeUnit.SECONDS, new SynchronousQueue<>(), named(name, true));
+    }
+
+    /**
+     * Completes the future with the value unless it is complete by then, and returns it. The JDK's method for this would
+     * run whatever depends on the future on a thread that the whole JVM shares.
+     */
+    public <T extends @Nullable Object> CompletableFuture<T> completeAfter(
+            Duration timeout, CompletableFuture<T> future, T value) {
+        if (!future.isDone()) {
+            ScheduledExecutorService timer = timer("timeout", true);
+            timer.schedule(() -> future.complete(value), TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS);
+            future.whenComplete((result, error) -> timer.shutdown());
+        }
+        return future;
     }
 
     /** Runs the task on the calling thread, which has the application's class loader meanwhile. */

@@ -1,33 +1,28 @@
 package io.penstock.internal.wire;
 
+import io.penstock.internal.support.PenstockThreads;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 
 /** Threads for DNS and logins, which must not hold up an engine. */
 final class Blocking {
 
-    private static final ExecutorService THREADS = Executors.newCachedThreadPool(task -> {
-        Thread thread = new Thread(task, "penstock-connect");
-        thread.setDaemon(true);
-        return thread;
-    });
-
     private Blocking() {}
 
-    /** Runs with the calling thread's class loader, through which login modules are found. */
+    /**
+     * Runs on a new thread with the caller's class loader, through which login modules are found. A pool would be shared
+     * by every application in the JVM, and these calls are too rare to need one.
+     */
     static <T> CompletableFuture<T> call(Callable<T> task) {
-        ClassLoader loader = Thread.currentThread().getContextClassLoader();
         CompletableFuture<T> result = new CompletableFuture<>();
-        THREADS.execute(() -> {
-            Thread.currentThread().setContextClassLoader(loader);
+        Runnable call = () -> {
             try {
                 result.complete(task.call());
             } catch (Throwable e) {
                 result.completeExceptionally(e);
             }
-        });
+        };
+        PenstockThreads.forCaller().named("connect", true).newThread(call).start();
         return result;
     }
 }

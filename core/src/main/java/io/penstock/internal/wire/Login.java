@@ -4,14 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import io.penstock.internal.support.Backoff;
 import io.penstock.internal.support.Causes;
+import io.penstock.internal.support.PenstockThreads;
 import io.penstock.internal.support.StepContext;
 import java.nio.channels.SelectionKey;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.CommonClientConfigs;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.AuthenticationException;
@@ -30,7 +31,7 @@ final class Login implements ChannelBuilder {
     private static final String SUBJECT = "login";
 
     /** Long enough to meet a mistake in the settings, which should stop start-up. */
-    private static final long START_UP_WAIT_MS = 2_000;
+    private static final Duration START_UP_WAIT = Duration.ofSeconds(2);
 
     private final StepContext context;
     private final Backoff backoff;
@@ -43,8 +44,8 @@ final class Login implements ChannelBuilder {
         String protocol = context.config().getString(CommonClientConfigs.SECURITY_PROTOCOL_CONFIG);
         if (context.dispatching() && protocol.toUpperCase(Locale.ROOT).startsWith("SASL")) {
             attempt = Blocking.call(this::build);
-            Throwable failure = attempt.handle((built, error) -> error)
-                    .completeOnTimeout(null, START_UP_WAIT_MS, TimeUnit.MILLISECONDS)
+            Throwable failure = PenstockThreads.forCaller()
+                    .completeAfter(START_UP_WAIT, attempt.handle((built, error) -> error), null)
                     .join();
             if (failure instanceof ConfigException mistake) {
                 throw mistake;
@@ -88,7 +89,7 @@ final class Login implements ChannelBuilder {
                 context.problems().clear(SUBJECT);
             } catch (CompletionException e) {
 
-                context.problems().raise(SUBJECT, new AuthenticationException("Login failed", e.getCause()));
+                context.problems().raise(SUBJECT, new AuthenticationException("Login failed", Causes.unwrap(e)));
                 backoff.fail();
             }
             attempt = null;

@@ -32,8 +32,8 @@ class PenstockThreadsTest {
     void norDoesAVirtualThread() {
         assumeTrue(Runtime.version().feature() >= 21);
 
-        assertThat(seenOn(starter(threads.virtual("x"))))
-                .isEqualTo(new Traits("penstock-x", application, Thread.NORM_PRIORITY, null));
+        assertThat(seenOn(starter(threads.virtual("x-"))))
+                .isEqualTo(new Traits("penstock-x-0", application, Thread.NORM_PRIORITY, null));
     }
 
     @Test

@@ -2,20 +2,17 @@ package io.penstock.internal.dispatch.produce;
 
 import io.penstock.internal.dispatch.CallObserver;
 import io.penstock.internal.dispatch.DispatchSettings;
-import io.penstock.internal.dispatch.ListenerStatus;
 import io.penstock.internal.record.RecordBlock;
+import io.penstock.internal.support.Causes;
 import io.penstock.internal.support.LogBudget;
 import io.penstock.internal.support.PenstockThreads;
 import io.penstock.listener.RecordInfo;
-import java.time.Duration;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.header.Headers;
@@ -23,28 +20,31 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Sends dead letters from a thread of its own, which owns the producer. Neither exists while there are no letters. */
+/**
+ * Sends dead letters from a thread of its own, which owns the connections and this object's state. Neither thread nor
+ * connections exist while there are no letters.
+ */
 public final class DeadLetterSender {
 
     private static final Logger LOG = LoggerFactory.getLogger(DeadLetterSender.class);
 
-    /** After a send has blocked in vain, the letters queued for that topic fail at once for this long. */
-    private static final long REST_NANOS = TimeUnit.SECONDS.toNanos(1);
-
-    /** An unused producer would keep reconnecting, and logging, all through a broker outage. */
-    private static final long IDLE_SECONDS = 10;
+    private static final long CHECK_INTERVAL_MS = 500;
 
     private final DispatchSettings settings;
     private final DeadLetterFormat format;
     private final @Nullable CallObserver observer;
     private final ScheduledExecutorService thread;
+    private final DeadLetterTopics topics;
+    private final DeadLetterProducers producers;
     private final LogBudget lines = new LogBudget(3);
-    private final Map<String, Refusal> refusals = new HashMap<>();
-    private final AtomicInteger unanswered = new AtomicInteger();
-    private @Nullable Producer<byte[], byte[]> producer;
-    private boolean usedLately;
+    private final CompletableFuture<Void> closed = new CompletableFuture<>();
 
-    private record Refusal(RuntimeException cause, long at) {}
+    /** Whichever thread ends a try removes it. */
+    private final Set<CompletableFuture<Void>> underWay = ConcurrentHashMap.newKeySet();
+
+    private volatile boolean closing;
+    private boolean checking;
+    private long usedAt;
 
     /** A letter was not stored. The message names the topic and the cause. */
     public static final class NotSentException extends KafkaException {
@@ -55,7 +55,7 @@ public final class DeadLetterSender {
             super(
                     "The dead letter could not be sent to " + topic
                             + " and is tried again. Check that the topic exists and accepts it, or set dead-letter.topic. "
-                            + ListenerStatus.ErrorSummary.of(cause),
+                            + Causes.describe(cause),
                     cause);
         }
     }
@@ -69,10 +69,12 @@ public final class DeadLetterSender {
         this.format = format;
         this.observer = observer;
         thread = threads.onDemandTimer(settings.id() + "-dead-letters");
+        topics = new DeadLetterTopics(settings);
+        producers = new DeadLetterProducers(settings, thread);
     }
 
     /**
-     * Makes one try.
+     * Makes one try. After {@link #close}, it does nothing.
      *
      * @param block holds the record at {@code index}, and must not change until {@code done} is called
      * @param done gets null once the broker has the letter; never called on the caller's thread
@@ -82,87 +84,82 @@ public final class DeadLetterSender {
         thread.execute(() -> {
             String topic = format.topicFor(info.topic());
             CompletableFuture<Void> stored = new CompletableFuture<>();
-            unanswered.incrementAndGet();
-            stored.whenComplete((ignored, error) -> unanswered.decrementAndGet());
-            CallObserver.Span span = null;
+            underWay.add(stored);
+            stored.whenComplete((ignored, error) -> {
+                underWay.remove(stored);
+                done.accept(error == null ? null : report(info, topic, error));
+            });
             try {
+                requireOpen();
+                keepChecking();
                 Headers headers = format.headers(block.headers(index), info, diagnosis);
-                span = observer == null ? null : observer.deadLetter(info, topic, headers);
-                Integer partition = info.partition() < partitionCount(topic) ? info.partition() : null;
-                produce(
-                        new ProducerRecord<>(topic, partition, null, block.key(index), block.value(index), headers),
-                        stored);
+                observe(info, topic, headers, stored);
+                write(topic, block, index, info.partition(), headers).whenComplete((ignored, error) -> {
+                    if (error == null) {
+                        stored.complete(null);
+                    } else {
+                        stored.completeExceptionally(Causes.unwrap(error));
+                    }
+                });
             } catch (RuntimeException | Error e) {
                 stored.completeExceptionally(e);
             }
-            stored.whenComplete((ignored, error) -> done.accept(error == null ? null : report(info, topic, error)));
-            if (span != null) {
-                endWith(span, stored);
-            }
         });
     }
 
-    private static void endWith(CallObserver.Span span, CompletableFuture<Void> stored) {
-        span.leaveThread();
-        stored.whenComplete((ignored, error) -> span.end(error));
-    }
-
-    private void produce(ProducerRecord<byte[], byte[]> letter, CompletableFuture<Void> stored) {
-        producer().send(letter, (metadata, error) -> {
-            if (error == null) {
-                stored.complete(null);
-            } else {
-                stored.completeExceptionally(error);
-            }
-        });
-    }
-
-    private int partitionCount(String topic) {
-        Refusal refusal = refusals.get(topic);
-        if (refusal != null && System.nanoTime() - refusal.at() < REST_NANOS) {
-            throw refusal.cause();
-        }
-        try {
-            return producer().partitionsFor(topic).size();
-        } catch (RuntimeException e) {
-            refusals.put(topic, new Refusal(e, System.nanoTime()));
-            throw e;
+    private void observe(RecordInfo info, String topic, Headers headers, CompletableFuture<Void> stored) {
+        if (observer != null) {
+            CallObserver.Span span = observer.deadLetter(info, topic, headers);
+            span.leaveThread();
+            stored.whenComplete((ignored, error) -> span.end(error));
         }
     }
 
-    private Producer<byte[], byte[]> producer() {
-        usedLately = true;
-        if (producer == null) {
-            producer = DeadLetterProducer.create(settings);
-            closeProducerWhenIdle();
-        }
-        return producer;
+    private CompletableFuture<Void> write(
+            String topic, RecordBlock block, int index, int sourcePartition, Headers headers) {
+        return topics.partitionCount(topic)
+                .thenComposeAsync(
+                        count -> producers.send(() -> {
+                            requireOpen();
+                            Integer partition = sourcePartition < count ? sourcePartition : null;
+                            return new ProducerRecord<>(
+                                    topic, partition, null, block.key(index), block.value(index), headers);
+                        }),
+                        thread);
     }
 
-    private void closeProducerWhenIdle() {
-        thread.schedule(
-                () -> {
-                    if (usedLately || unanswered.get() > 0) {
-                        usedLately = false;
-                        closeProducerWhenIdle();
-                    } else {
-                        closeProducer();
-                    }
-                },
-                IDLE_SECONDS,
-                TimeUnit.SECONDS);
+    private void requireOpen() {
+        if (closing) {
+            throw new KafkaException("The listener has stopped");
+        }
     }
 
-    private void closeProducer() {
-        if (producer != null) {
-            producer.close(Duration.ofMillis(100));
-            producer = null;
+    private void keepChecking() {
+        usedAt = System.nanoTime();
+        if (!checking) {
+            checking = true;
+            thread.schedule(this::check, CHECK_INTERVAL_MS, TimeUnit.MILLISECONDS);
         }
+    }
+
+    private void check() {
+        checking = !underWay.isEmpty() || System.nanoTime() - usedAt < DeadLetterProducer.IDLE_NANOS;
+        if (checking) {
+            thread.schedule(this::check, CHECK_INTERVAL_MS, TimeUnit.MILLISECONDS);
+            producers.all().forEach(DeadLetterProducer::check);
+        } else {
+            disconnect();
+        }
+    }
+
+    private void disconnect() {
+        topics.disconnect();
+        producers.all().forEach(DeadLetterProducer::disconnect);
     }
 
     private NotSentException report(RecordInfo record, String topic, Throwable cause) {
         NotSentException failure = new NotSentException(topic, cause);
-        if (lines.allowsLine()) {
+        if (!closing && lines.allowsLine()) {
             LOG.error("[{}] {} stays unfinished. {}", settings.id(), record, failure.getMessage());
         }
         return failure;
@@ -170,8 +167,17 @@ public final class DeadLetterSender {
 
     /** Letters not yet acknowledged are given up; their records are uncommitted. */
     public CompletableFuture<Void> close() {
-        CompletableFuture<Void> closed = CompletableFuture.runAsync(this::closeProducer, thread);
-        thread.shutdown();
-        return closed;
+        closing = true;
+        thread.execute(() -> {
+            try {
+                underWay.forEach(
+                        stored -> stored.completeExceptionally(new KafkaException("The listener has stopped")));
+                disconnect();
+            } finally {
+                thread.shutdown();
+                closed.complete(null);
+            }
+        });
+        return closed.copy();
     }
 }

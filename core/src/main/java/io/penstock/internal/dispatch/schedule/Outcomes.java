@@ -2,11 +2,11 @@ package io.penstock.internal.dispatch.schedule;
 
 import static java.util.Objects.requireNonNull;
 
+import io.penstock.internal.dispatch.StoppedByPolicyException;
 import io.penstock.internal.dispatch.Tally;
 import io.penstock.listener.FailurePolicy;
 import java.util.List;
 import java.util.function.IntFunction;
-import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
 /** Moves tasks on when their calls end: to their finish, back into their backlog, or towards a retry. */
@@ -129,7 +129,7 @@ final class Outcomes {
             case SKIP -> giveUps.skip(task);
             case DEAD_LETTER -> giveUps.deadLetter(task, trouble, requireNonNull(failure.diagnosis()));
             case STOP -> {
-                context.die(new KafkaException(
+                context.die(new StoppedByPolicyException(
                         "The failure policy stopped the listener at " + task.info(trouble.failures)
                                 + ", which failed with " + failure.summary(),
                         failure.error()));

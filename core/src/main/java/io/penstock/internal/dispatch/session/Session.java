@@ -22,7 +22,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -206,9 +205,11 @@ final class Session {
         schedulers.forEach(Scheduler::shutdown);
         callbacks.close();
         buffers.close();
-        context.close().completeOnTimeout(null, 500, TimeUnit.MILLISECONDS).whenComplete((closed, failure) -> {
-            context.control().shutdown();
-            stopped.complete(null);
-        });
+        context.threads()
+                .completeAfter(Duration.ofMillis(500), context.close(), null)
+                .whenComplete((closed, failure) -> {
+                    context.control().shutdown();
+                    stopped.complete(null);
+                });
     }
 }
