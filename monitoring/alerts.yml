@@ -7,7 +7,7 @@ groups:
           severity: critical
         annotations:
           summary: "Listener {{ $labels.listener }} on {{ $labels.instance }} has died"
-          description: "Its cause is in /actuator/penstock/{{ $labels.listener }}."
+          description: "Its cause, and whether it will be restarted, are in /actuator/penstock/{{ $labels.listener }}."
 
       - alert: PenstockBrokerUnreachable
         expr: penstock_state{state="unreachable"} == 1
@@ -23,8 +23,8 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: "A record has stalled listener {{ $labels.listener }} on {{ $labels.instance }}"
-          description: "A restart will not help. /actuator/penstock/{{ $labels.listener }} names the record and its last error."
+          summary: "Listener {{ $labels.listener }} on {{ $labels.instance }} is stalled"
+          description: "A restart will not help. /actuator/penstock/{{ $labels.listener }} names the record, partition or topic, and the cause."
 
       - alert: PenstockRecordsExpired
         expr: sum by (job, listener, group) (increase(penstock_expired_total[15m])) > 0

@@ -5,20 +5,27 @@ import io.penstock.internal.dispatch.ListenerStatus;
 import io.penstock.internal.dispatch.ListenerStatus.Member;
 import io.penstock.internal.dispatch.ListenerStatus.Partition;
 import io.penstock.internal.dispatch.ListenerStatus.Unfinished;
+import io.penstock.internal.support.OneLine;
+import io.penstock.internal.support.Standstill;
 import io.penstock.listener.Dispatch;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /** Turns a listener's status into the JSON of health and of the endpoint. What is unknown or empty is left out. */
 final class ListenerReport {
 
-    private static final int MAX_STALLED_RECORDS = 20;
+    private static final int MAX_STALLS = 20;
 
     private ListenerReport() {}
 
@@ -28,11 +35,15 @@ final class ListenerReport {
     }
 
     /** The state, and the cause of whatever is wrong. Its size does not grow with the partitions. */
-    static Map<String, Object> summary(ListenerStatus status) {
+    static Map<String, Object> summary(ManagedListener listener, ListenerStatus status) {
         Map<String, Object> summary = new LinkedHashMap<>();
         summary.put("state", word(Condition.of(status)));
         if (status.deathCause() != null) {
             summary.put("cause", status.deathCause().toString());
+            String plan = listener.restartPlan();
+            if (plan != null) {
+                summary.put("recovery", plan);
+            }
         }
         if (!status.problems().isEmpty()) {
             summary.put("problems", status.problems());
@@ -41,20 +52,38 @@ final class ListenerReport {
             summary.put("circuitBreaker", "open");
         }
         if (status.stalled()) {
-            summary.put(
-                    "stalled",
-                    sorted(status).stream()
-                            .filter(Partition::stalled)
-                            .limit(MAX_STALLED_RECORDS)
-                            .map(ListenerReport::stalledRecord)
-                            .toList());
+            summary.put("stalled", stalls(status));
         }
         return summary;
     }
 
+    /** The records that are not being finished, and then the topics and partitions that are not being read. */
+    private static List<Map<String, Object>> stalls(ListenerStatus status) {
+        Set<@Nullable TopicPartition> standingStill = new HashSet<>();
+        status.standstills().forEach(standstill -> standingStill.add(standstill.topicPartition()));
+        Stream<Partition> stuck = sorted(status).stream()
+                .filter(Partition::stalled)
+                .filter(partition -> partition.oldest() != null || !standingStill.contains(partition.partition()));
+        return Stream.concat(
+                        stuck.map(ListenerReport::stalledRecord),
+                        status.standstills().stream().map(ListenerReport::standstill))
+                .limit(MAX_STALLS)
+                .toList();
+    }
+
+    private static Map<String, Object> standstill(Standstill standstill) {
+        Map<String, Object> report = new LinkedHashMap<>();
+        report.put("topic", standstill.topic());
+        if (standstill.partition() != null) {
+            report.put("partition", standstill.partition());
+        }
+        report.put("cause", OneLine.of(standstill.cause()));
+        return report;
+    }
+
     static Map<String, Object> full(ManagedListener listener) {
         ListenerStatus status = listener.runtime().status();
-        Map<String, Object> report = summary(status);
+        Map<String, Object> report = summary(listener, status);
         report.put("group", listener.groupId());
         report.put("busyWorkers", status.busyWorkers());
         report.put("unfinishedRecords", status.unfinishedRecords());
@@ -103,7 +132,6 @@ final class ListenerReport {
                 .toList();
     }
 
-    /** Flat, so that it can be posted back as the body of {@code skip} or {@code dead-letter}. */
     private static Map<String, Object> stalledRecord(Partition partition) {
         Map<String, Object> report = place(partition);
         if (partition.oldest() != null) {

@@ -9,6 +9,7 @@ import io.micrometer.observation.transport.ReceiverContext;
 import io.penstock.internal.dispatch.Call;
 import io.penstock.internal.dispatch.CallObserver;
 import io.penstock.internal.dispatch.DispatchSettings;
+import io.penstock.internal.support.Causes;
 import io.penstock.listener.RecordInfo;
 import java.util.List;
 import org.apache.kafka.common.header.Header;
@@ -100,7 +101,7 @@ final class ObservedCalls implements CallObserver {
         @Override
         public void end(@Nullable Throwable error) {
             if (error != null) {
-                observation.error(error);
+                observation.error(Causes.printable(error));
             }
             observation.stop();
         }

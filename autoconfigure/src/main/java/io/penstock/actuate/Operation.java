@@ -22,44 +22,105 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** One write request to the endpoint, as it was sent. */
-record Operation(
-        String name,
-        @Nullable String topic,
-        @Nullable String partition,
-        @Nullable String offset,
-        @Nullable String to) {
+/** One write request to the endpoint, as it was sent. Immutable. */
+final class Operation {
+
+    /** The operations, with the fields that each uses. */
+    private enum Kind {
+        PAUSE("topic", "partition"),
+        RESUME("topic", "partition"),
+        SEEK("topic", "partition", "to", "offset"),
+        SKIP("topic", "partition", "offset"),
+        DEAD_LETTER("topic", "partition", "offset"),
+        REPLAY,
+        WORKERS("to"),
+        RATE_LIMIT("to");
+
+        @SuppressWarnings("ImmutableEnumChecker") // List.of makes an immutable list.
+        final List<String> fields;
+
+        Kind(String... fields) {
+            this.fields = List.of(fields);
+        }
+    }
+
+    private final String name;
+    private final Set<String> fieldNames;
+    private final @Nullable String topic;
+    private final @Nullable String partition;
+    private final @Nullable String offset;
+    private final @Nullable String to;
+
+    Operation(String name, Map<String, String> fields) {
+        this.name = name;
+        fieldNames = new TreeSet<>(fields.keySet());
+        topic = fields.get("topic");
+        partition = fields.get("partition");
+        offset = fields.get("offset");
+        to = fields.get("to");
+    }
 
     /** Completes with the body of the answer. */
     CompletableFuture<Map<String, ?>> applyTo(ListenerRuntime listener) {
-        return switch (name) {
-            case "pause" -> completedFuture(pause(listener));
-            case "resume" -> completedFuture(resume(listener));
-            case "seek" -> seek(listener);
-            case "skip" -> giveUp(listener, listener::skip, "skipped");
-            case "dead-letter" -> giveUp(listener, listener::deadLetter, "deadLettered");
-            case "replay" ->
+        Kind kind = kind();
+        refuseUnusedFields(kind);
+        requireRunning(listener);
+        return switch (kind) {
+            case PAUSE -> completedFuture(pause(listener));
+            case RESUME -> completedFuture(resume(listener));
+            case SEEK -> seek(listener);
+            case SKIP -> giveUp(listener, listener::skip, "skipped");
+            case DEAD_LETTER -> giveUp(listener, listener::deadLetter, "deadLettered");
+            case REPLAY ->
                 listener.replayDeadLetters()
                         .thenApply(done -> Map.of("succeeded", done.succeeded(), "failedAgain", done.failedAgain()));
-            case "workers" -> {
+            case WORKERS -> {
                 int workers = parse("to", to, "the number of workers", Integer::parseInt);
                 listener.setWorkers(workers);
                 yield completedFuture(Map.of("workers", workers));
             }
-            case "rate-limit" -> {
+            case RATE_LIMIT -> {
                 double rate = parse("to", to, "records a second, or 0 for no limit", Operation::rate);
                 listener.setRateLimit(rate);
                 yield completedFuture(Map.of("rate-limit", rate));
             }
-            default ->
-                throw new NoSuchElementException("There is no operation '" + name
-                        + "'. There are pause, resume, seek, skip, dead-letter, replay, workers and rate-limit");
         };
     }
 
+    /** Leaves out fields that no operation uses, since nobody knows what they hold. */
     @Override
     public String toString() {
         return name + field("topic", topic) + field("partition", partition) + field("offset", offset) + field("to", to);
+    }
+
+    private Kind kind() {
+        return Stream.of(Kind.values())
+                .filter(kind -> ListenerReport.word(kind).equals(name))
+                .findFirst()
+                .orElseThrow(() -> new NoSuchElementException("There is no operation '" + name + "'. There are "
+                        + Stream.of(Kind.values()).map(ListenerReport::word).collect(Collectors.joining(", "))));
+    }
+
+    private void refuseUnusedFields(Kind kind) {
+        List<String> unused = fieldNames.stream()
+                .filter(field -> !kind.fields.contains(field))
+                .toList();
+        if (!unused.isEmpty()) {
+            throw new IllegalArgumentException("Nothing was done, because " + name + " does not use " + quoted(unused)
+                    + ". It takes " + (kind.fields.isEmpty() ? "no fields" : quoted(kind.fields)));
+        }
+    }
+
+    private static String quoted(List<String> fields) {
+        return fields.stream().collect(Collectors.joining("', '", "'", "'"));
+    }
+
+    private static void requireRunning(ListenerRuntime listener) {
+        ListenerStatus status = listener.status();
+        if (status.state() != ListenerStatus.State.RUNNING) {
+            throw new IllegalStateException("The listener is " + ListenerReport.word(status.state())
+                    + (status.deathCause() == null ? "" : ": " + status.deathCause()));
+        }
     }
 
     private Map<String, ?> pause(ListenerRuntime listener) {
@@ -136,7 +197,7 @@ record Operation(
         };
     }
 
-    /** All partitions must be asked for in so many words, or a misspelt field would move every one of them. */
+    /** All partitions must be asked for in so many words, or a forgotten field would move every one of them. */
     private List<TopicPartition> partitions(ListenerRuntime listener) {
         if (!allPartitions()) {
             return List.of(onePartition(listener, "a partition's number, or 'all'"));

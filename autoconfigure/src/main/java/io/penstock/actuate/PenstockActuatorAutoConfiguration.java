@@ -45,8 +45,8 @@ public final class PenstockActuatorAutoConfiguration {
     static final class HealthEndpointConfiguration {
 
         @Bean
-        static StalledStatusOrder penstockStalledStatusOrder() {
-            return new StalledStatusOrder();
+        StalledStatusRank penstockStalledStatusRank() {
+            return new StalledStatusRank();
         }
     }
 
@@ -62,6 +62,11 @@ public final class PenstockActuatorAutoConfiguration {
                     .bind(PenstockEndpoint.ACCESS, Access.class)
                     .orElseGet(() -> Access.READ_ONLY);
             return new PenstockEndpoint(listeners, access == Access.UNRESTRICTED);
+        }
+
+        @Bean
+        WholeRequestAdvisor penstockWholeRequestAdvisor() {
+            return new WholeRequestAdvisor();
         }
     }
 

@@ -3,16 +3,15 @@ package io.penstock.actuate;
 import io.penstock.autoconfigure.internal.container.ManagedListener;
 import io.penstock.autoconfigure.internal.container.ManagedListeners;
 import io.penstock.internal.dispatch.ListenerStatus.ErrorSummary;
+import io.penstock.internal.support.Causes;
+import io.penstock.internal.support.OneLine;
+import io.penstock.internal.support.PenstockThreads;
 import java.security.Principal;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.NoSuchElementException;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
@@ -30,6 +29,7 @@ final class PenstockEndpoint {
 
     private static final Logger LOG = LoggerFactory.getLogger(PenstockEndpoint.class);
     private static final Duration PATIENCE = Duration.ofSeconds(20);
+    private static final int MAX_LOGGED_CHARS = 500;
 
     private final ManagedListeners listeners;
     private final boolean writable;
@@ -55,39 +55,40 @@ final class PenstockEndpoint {
         }
     }
 
-    /** The body's fields arrive as text, so that a bad one is refused with a message that names it. */
+    /** The fields arrive as text, so that a bad one is refused with a message that names it. */
     @WriteOperation
     public WebEndpointResponse<Map<String, ?>> operate(
             SecurityContext security,
-            @Selector String id,
-            @Selector String operation,
-            @Nullable String topic,
-            @Nullable String partition,
-            @Nullable String offset,
-            @Nullable String to) {
-        Operation request = new Operation(operation, topic, partition, offset, to);
+            @Selector(match = Selector.Match.ALL_REMAINING) String[] listenerAndOperation,
+            WholeRequestAdvisor.Fields fields) {
+        if (listenerAndOperation.length != 2) {
+            return error(404, "Name a listener and an operation, as in /penstock/orders/pause");
+        }
+        String id = listenerAndOperation[0];
+        Operation request = new Operation(listenerAndOperation[1], fields.byName());
         Principal user = security.getPrincipal();
-        String what = oneLine("Listener " + id + ": " + request + (user == null ? "" : " by " + user.getName()));
+        String what = OneLine.of("Listener " + id + ": " + request, MAX_LOGGED_CHARS)
+                + (user == null ? "" : " by " + OneLine.of(user.getName(), MAX_LOGGED_CHARS));
         if (!writable) {
             LOG.warn("{} was refused, because writes are off", what);
             return error(403, "Writes are off. Switch them on with " + ACCESS + "=unrestricted");
         }
         LOG.warn("{} was requested", what);
-        return CompletableFuture.completedFuture(id)
+        CompletableFuture<WebEndpointResponse<Map<String, ?>>> answer = CompletableFuture.completedFuture(id)
                 .thenCompose(named -> request.applyTo(find(named).runtime()))
                 .handle((result, failure) -> {
                     WebEndpointResponse<Map<String, ?>> response =
-                            failure == null ? new WebEndpointResponse<>(result) : refusal(failure);
-                    LOG.warn("{} {}: {}", what, failure == null ? "is done" : "failed", oneLine(response.getBody()));
+                            failure == null ? new WebEndpointResponse<>(result) : refusal(Causes.unwrap(failure));
+                    LOG.warn("{} {}: {}", what, failure == null ? "is done" : "failed", OneLine.of(response.getBody()));
                     return response;
-                })
-                // A copy, so that the outcome is still logged after the caller has had this answer.
-                .copy()
-                .completeOnTimeout(
+                });
+        // A copy, so that the outcome is still logged after the caller has had this answer.
+        return PenstockThreads.forCaller()
+                .completeAfter(
+                        PATIENCE,
+                        answer.copy(),
                         new WebEndpointResponse<>(
-                                Map.of("pending", "Still under way; the log will say how it ends"), 202),
-                        PATIENCE.toMillis(),
-                        TimeUnit.MILLISECONDS)
+                                Map.of("pending", "Still under way; the log will say how it ends"), 202))
                 .join();
     }
 
@@ -100,9 +101,6 @@ final class PenstockEndpoint {
     }
 
     private static WebEndpointResponse<Map<String, ?>> refusal(Throwable failure) {
-        if (failure instanceof CompletionException && failure.getCause() != null) {
-            return refusal(failure.getCause());
-        }
         ErrorSummary summary = ErrorSummary.of(failure);
         if (failure instanceof NoSuchElementException) {
             return error(404, summary.message());
@@ -117,10 +115,5 @@ final class PenstockEndpoint {
 
     private static WebEndpointResponse<Map<String, ?>> error(int status, String message) {
         return new WebEndpointResponse<>(Map.of("error", message), status);
-    }
-
-    /** A caller's text must not be able to pose as further log lines. */
-    private static String oneLine(@Nullable Object value) {
-        return Objects.toString(value).replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]+", " ");
     }
 }

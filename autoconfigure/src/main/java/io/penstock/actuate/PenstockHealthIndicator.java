@@ -28,7 +28,7 @@ final class PenstockHealthIndicator implements HealthIndicator {
         for (ManagedListener listener : listeners.listeners()) {
             ListenerStatus status = listener.runtime().status();
             conditions.add(Condition.of(status));
-            health.withDetail(listener.id(), ListenerReport.summary(status));
+            health.withDetail(listener.id(), ListenerReport.summary(listener, status));
         }
         if (conditions.contains(Condition.DEAD) || conditions.contains(Condition.UNREACHABLE)) {
             health.down();

@@ -13,6 +13,7 @@ import io.penstock.testkit.KafkaCluster;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -25,6 +26,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
@@ -70,8 +72,12 @@ class EndpointTest {
             assertThat(report.text()).doesNotContain("private-");
         });
 
-        String stalled =
-                APP.get("penstock").json().at("/listeners/orders/stalled/0").toString();
+        Answer all = APP.get("penstock");
+        String stalled = "{'topic':'%s','partition':%s,'offset':%s}"
+                .formatted(
+                        all.at("/listeners/orders/stalled/0/topic"),
+                        all.at("/listeners/orders/stalled/0/partition"),
+                        all.at("/listeners/orders/stalled/0/offset"));
         assertThat(APP.post("penstock/orders/skip", stalled).at("/skipped")).isEqualTo(first + "@1");
 
         orders.awaitCaughtUp(PATIENCE);
@@ -182,8 +188,9 @@ class EndpointTest {
 
         assertRefused(APP.get("penstock/order"), 404, "The ids are [orders]");
         assertRefused(APP.post("penstock/order/pause"), 404, "No listener has the id 'order'");
+        assertRefused(APP.post("penstock/orders"), 404, "Name a listener and an operation");
         assertRefused(APP.post("penstock/orders/halt"), 404, "There is no operation 'halt'");
-        assertRefused(APP.post("penstock/orders/seek", "{'partiton':0,'to':'end'}"), 400, "'partition' is missing");
+        assertRefused(APP.post("penstock/orders/seek", "{'to':'end'}"), 400, "'partition' is missing");
         assertRefused(
                 APP.post("penstock/orders/seek", "{'partition':0,'to':'noon'}"), 400, "'to' must be beginning, end");
         assertRefused(APP.post("penstock/orders/seek", "{'partition':0,'to':-1}"), 400, "negative");
@@ -199,6 +206,68 @@ class EndpointTest {
         assertRefused(
                 APP.post("penstock/orders/pause", "{'topic':'a\\nforged line','partition':0}"), 400, "does not own");
         assertThat(log).contains("topic=a forged line").doesNotContain("\nforged line");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            pause             | {'partiton':2}                          | partiton
+            pause             | {'offset':2}                            | offset
+            pause?partiton=2  | {}                                      | partiton
+            pause             | {'id':'other'}                          | id
+            resume            | {'operation':'pause'}                   | operation
+            seek              | {'partition':0,'to':'end','force':true} | force
+            skip              | {'partition':0,'offset':0,'to':5}       | to
+            dead-letter       | {'partition':0,'offset':0,'reason':'x'} | reason
+            replay            | {'dryRun':true}                         | dryRun
+            replay            | {'partition':2,'offset':0}              | offset', 'partition
+            workers           | {'to':4,'topic':'orders'}               | topic
+            rate-limit        | {'to':4,'partition':0}                  | partition
+            """)
+    void aFieldThatTheOperationDoesNotUseIsNamedAndNothingHappens(String operation, String body, String field) {
+        APP.create(orders().setting("dispatch", POOL).handler(String.class, seen::add));
+        String settings = APP.get("penstock/orders").json().at("/settings").toString();
+
+        assertRefused(APP.post("penstock/orders/" + operation, body), 400, "does not use '" + field + "'");
+
+        Answer after = APP.get("penstock/orders");
+        assertThat(after.at("/state")).isNotEqualTo("paused");
+        assertThat(after.json().at("/settings").toString()).isEqualTo(settings);
+    }
+
+    @Test
+    void aNullFieldIsAbsentAndAQueryParameterIsAField() {
+        APP.assigned(orders().handler(String.class, seen::add));
+
+        assertThat(APP.post("penstock/orders/pause", "{'topic':null,'partition':0,'offset':null}")
+                        .at("/paused/0"))
+                .isEqualTo(first.toString());
+        assertThat(APP.post("penstock/orders/resume?partition=0").at("/resumed/0"))
+                .isEqualTo(first.toString());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"dead", "stopped"})
+    void noOperationFitsAListenerThatIsNotRunning(String state) {
+        KAFKA.sendNumbers(first, 0, 1);
+        APP.create(orders().setting("dispatch", POOL)
+                .setting("auto-startup", state.equals("dead"))
+                .setting("on-failure", "stop")
+                .handler(String.class, value -> {
+                    throw new IllegalStateException("refused");
+                }));
+        eventually(() -> assertThat(APP.get("penstock/orders").at("/state")).isEqualTo(state));
+
+        Map.of(
+                        "pause", "{}",
+                        "resume", "{}",
+                        "seek", "{'partition':0,'to':'end'}",
+                        "skip", "{'partition':0,'offset':0}",
+                        "dead-letter", "{'partition':0,'offset':0}",
+                        "replay", "{}",
+                        "workers", "{'to':2}",
+                        "rate-limit", "{'to':2}")
+                .forEach((operation, body) ->
+                        assertRefused(APP.post("penstock/orders/" + operation, body), 409, "The listener is " + state));
     }
 
     @Test

@@ -12,10 +12,12 @@ import io.penstock.testkit.KafkaProxy;
 import io.penstock.testkit.SecuredKafka;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.security.auth.SecurityProtocol;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.springframework.boot.ExitCodeGenerator;
 
 class HealthTest {
 
@@ -78,6 +80,10 @@ class HealthTest {
 
         assertThat(awaitHealth(503, "DOWN", "fragile", "dead").at(DETAILS + "fragile/cause"))
                 .contains("cannot go on");
+        eventually(() -> assertThat(APP.get("health").at(DETAILS + "fragile/recovery"))
+                .isEqualTo("no restart, since its failure policy stopped it"));
+        assertThat(APP.get("health/liveness").status()).isEqualTo(200);
+        assertThat(APP.context.getBean(ExitCodeGenerator.class).getExitCode()).isOne();
     }
 
     @Test
@@ -101,13 +107,54 @@ class HealthTest {
     }
 
     @Test
-    void aMissingTopicIsNamedUntilItExists() {
+    void aMisspeltTopicIsAStallUntilItExists() {
         String missing = KafkaCluster.uniqueName("missing");
-        APP.create(listener("orders", missing).handler(String.class, value -> {}));
-        eventually(() -> assertThat(problems()).contains(missing));
+        APP.create(listener("orders", missing).setting("stall-timeout", "300ms").handler(String.class, value -> {}));
+
+        Answer stalled = awaitHealth(200, "STALLED", "orders", "stalled");
+        assertThat(stalled.at(DETAILS + "orders/stalled/0/topic")).isEqualTo(missing);
+        assertThat(stalled.at(DETAILS + "orders/stalled/0/cause")).contains("exist");
+        assertThat(APP.get("penstock/orders").at("/stalled/0/topic")).isEqualTo(missing);
+        assertThat(problems()).contains(missing);
+        eventually(() ->
+                assertThat(APP.scraped("penstock_state", "state=\"stalled\"")).isEqualTo(1));
 
         KAFKA.createTopic(new NewTopic(missing, 1, (short) 1));
+        awaitHealth(200, "UP", "orders", "running");
         eventually(() -> assertThat(problems()).isEmpty());
+    }
+
+    @Test
+    void aListenerThatDiesOfAnUnexpectedErrorIsRestarted() {
+        AtomicBoolean firstCall = new AtomicBoolean(true);
+        ListenerContainer orders = APP.create(listener("orders", topic).handler(String.class, value -> {
+            if (firstCall.getAndSet(false)) {
+                throw new OutOfMemoryError("for a moment");
+            }
+        }));
+
+        KAFKA.send(topic, "key", "value");
+
+        eventually(() -> assertThat(KAFKA.committed(orders.groupId(), new TopicPartition(topic, 0)))
+                .isOne());
+        awaitHealth(200, "UP", "orders", "running");
+        assertThat(APP.get("health/liveness").status()).isEqualTo(200);
+    }
+
+    @Test
+    void aFencedMemberFailsLivenessUntilItIsDealtWith() {
+        ListenerDefinition.Builder member = listener("orders", topic).setting("properties.group.instance.id", "pod");
+        APP.assigned(member.handler(String.class, value -> {}));
+        try (ServedApplication usurper = new ServedApplication()) {
+            usurper.assigned(member.handler(String.class, value -> {}));
+
+            eventually(() -> assertThat(APP.get("health/liveness").status()).isEqualTo(503));
+
+            assertThat(APP.get("health").at(DETAILS + "orders/recovery")).startsWith("no restart");
+            assertThat(usurper.get("health").at("/status")).isEqualTo("UP");
+        }
+        APP.removeListeners();
+        eventually(() -> assertThat(APP.get("health/liveness").status()).isEqualTo(200));
     }
 
     @Test

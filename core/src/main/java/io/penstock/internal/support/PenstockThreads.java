@@ -124,7 +124,7 @@ public final class PenstockThreads {
      * run whatever depends on the future on a thread that the whole JVM shares.
      */
     public <T extends @Nullable Object> CompletableFuture<T> completeAfter(
-            Duration timeout, CompletableFuture<T> future, T value) {
+            Duration timeout, CompletableFuture<T> future, @Nullable T value) {
         if (!future.isDone()) {
             ScheduledExecutorService timer = timer("timeout", true);
             timer.schedule(() -> future.complete(value), TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS);

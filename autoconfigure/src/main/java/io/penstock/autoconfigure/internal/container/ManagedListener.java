@@ -11,6 +11,7 @@ import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.dispatch.ListenerRuntime;
 import io.penstock.internal.dispatch.ListenerRuntimes;
 import io.penstock.internal.dispatch.ListenerStatus;
+import io.penstock.internal.support.Causes;
 import io.penstock.listener.SeekTarget;
 import java.time.Duration;
 import java.util.Collection;
@@ -27,7 +28,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.context.ApplicationEventPublisher;
 
-/** One listener of the application. Its state is the runtime's, so any thread may call it. */
+/** One listener of the application. Its state is the runtime's and its {@link AutoRestart}'s, so any thread may call it. */
 public final class ManagedListener implements ListenerContainer {
 
     private static final Logger LOG = LoggerFactory.getLogger(ManagedListener.class);
@@ -37,6 +38,8 @@ public final class ManagedListener implements ListenerContainer {
     private final List<ListenerInstrumentation> instruments;
     private final ApplicationEventPublisher events;
     private final ListenerRuntime runtime;
+    private final AutoRestart restarts;
+    private volatile Runnable afterStart = () -> {};
     private volatile boolean retired;
 
     ManagedListener(ListenerSettings settings, BoundListener code, HookBeans hooks, ApplicationEventPublisher events) {
@@ -56,7 +59,34 @@ public final class ManagedListener implements ListenerContainer {
                         settings.properties().isObservationEnabled()
                                 ? first(instruments, one -> one.observer(dispatch))
                                 : null));
+        this.restarts = new AutoRestart(settings.id(), new Restartable(settings, runtime, instruments), System::nanoTime);
         instruments.forEach(one -> one.created(runtime));
+    }
+
+    private record Restartable(ListenerSettings settings, ListenerRuntime runtime, List<ListenerInstrumentation> instruments)
+            implements AutoRestart.Target {
+
+        @Override
+        public ListenerStatus.State state() {
+            return runtime.state();
+        }
+
+        @Override
+        public String deathType() {
+            ListenerStatus.ErrorSummary cause = runtime.status().deathCause();
+            return cause == null ? "" : cause.type();
+        }
+
+        @Override
+        public void start() {
+            ClientCheck.starting(settings, runtime::start);
+            instruments.forEach(one -> one.started(runtime));
+        }
+
+        @Override
+        public CompletableFuture<Void> stop() {
+            return runtime.stop();
+        }
     }
 
     private static <T> @Nullable T first(
@@ -91,15 +121,27 @@ public final class ManagedListener implements ListenerContainer {
         if (retired) {
             throw new IllegalStateException("Listener '" + id() + "' has been removed");
         }
-        if (!isRunning()) {
-            ClientCheck.starting(settings, runtime::start);
-            instruments.forEach(one -> one.started(runtime));
-        }
+        restarts.start();
+        afterStart.run();
     }
 
     @Override
     public CompletableFuture<Void> stop() {
-        return runtime.stop();
+        return restarts.stop();
+    }
+
+    /** To be called before the first start. */
+    void superviseBy(ListenerSupervisor supervisor) {
+        afterStart = () -> supervisor.watch(restarts);
+    }
+
+    AutoRestart restarts() {
+        return restarts;
+    }
+
+    /** What follows the listener's death, in words for an operator; null while it is not known to be dead. */
+    public @Nullable String restartPlan() {
+        return restarts.plan();
     }
 
     /** Stops for good. */
@@ -177,8 +219,8 @@ public final class ManagedListener implements ListenerContainer {
         try {
             condition.get();
         } catch (ExecutionException e) {
-            Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
-            throw new IllegalStateException("Listener '" + id() + "': " + cause.getMessage(), cause);
+            Throwable cause = Causes.unwrap(e);
+            throw new IllegalStateException("Listener '" + id() + "': " + Causes.message(cause), cause);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new IllegalStateException("Interrupted while waiting for listener '" + id() + "'", e);
@@ -189,8 +231,8 @@ public final class ManagedListener implements ListenerContainer {
         instruments.forEach(one -> one.event(runtime, event));
         try {
             events.publishEvent(translate(event));
-        } catch (RuntimeException e) {
-            LOG.error("An application event of listener '{}' was not handled", id(), e);
+        } catch (RuntimeException | Error e) {
+            LOG.error("An application event of listener '{}' was not handled", id(), Causes.printable(e));
         }
     }
 

@@ -7,6 +7,7 @@ import io.penstock.container.ListenerDefinition;
 import io.penstock.container.ListenerRegistry;
 import io.penstock.internal.dispatch.ListenerRuntime;
 import io.penstock.internal.dispatch.ListenerStatus;
+import io.penstock.internal.support.PenstockThreads;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -18,13 +19,13 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.boot.ExitCodeGenerator;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.SmartLifecycle;
 
@@ -33,13 +34,15 @@ import org.springframework.context.SmartLifecycle;
  * turns at one lock, which is never held while waiting for a listener.
  */
 public final class ManagedListeners
-        implements ListenerRegistry, SmartInitializingSingleton, SmartLifecycle, DisposableBean {
+        implements ListenerRegistry, SmartInitializingSingleton, SmartLifecycle, DisposableBean, ExitCodeGenerator {
 
     /** spring-kafka's too, so that both kinds of listener stop together, and before the web server and producers. */
     private static final int PHASE = Integer.MAX_VALUE - 100;
 
     private final ConfigurableApplicationContext context;
     private final ListenerFactory factory;
+    private final PenstockThreads threads;
+    private final ListenerSupervisor supervisor;
     private final List<ManagedListener> listeners = new CopyOnWriteArrayList<>();
     private final Map<ManagedListener, CompletableFuture<Void>> leaving = new ConcurrentHashMap<>();
     private final Lock changes = new ReentrantLock();
@@ -55,6 +58,9 @@ public final class ManagedListeners
     public ManagedListeners(ConfigurableApplicationContext context) {
         this.context = context;
         this.factory = new ListenerFactory(context);
+        ClassLoader loader = context.getBeanFactory().getBeanClassLoader();
+        this.threads = loader == null ? PenstockThreads.forCaller() : PenstockThreads.of(loader);
+        this.supervisor = new ListenerSupervisor(context, threads);
     }
 
     public List<ManagedListener> listeners() {
@@ -117,7 +123,9 @@ public final class ManagedListeners
                         "Listener '%s' (%s) has the same id as %s.".formatted(definition.id(), place, taken),
                         "Give each an id of its own; case, dashes and dots do not tell ids apart.");
             }
-            ManagedListener listener = factory.create(definition, explicitId, place, listeners);
+            // Kafka and the listener's threads take the class loader from here, whichever thread this is.
+            ManagedListener listener = threads.callHere(() -> factory.create(definition, explicitId, place, listeners));
+            listener.superviseBy(supervisor);
             if (listener.settings().properties().isAutoStartup()) {
                 startOrQueue(listener);
             }
@@ -137,7 +145,7 @@ public final class ManagedListeners
         try {
             listener.start();
         } catch (RuntimeException e) {
-            listener.retire();
+            threads.runHere(listener::retire);
             throw e;
         }
     }
@@ -154,12 +162,13 @@ public final class ManagedListeners
             return earlier;
         }
         changing(() -> waiting.remove(listener));
-        listener.retire().whenComplete((done, error) -> {
+        threads.callHere(listener::retire).whenComplete((done, error) -> {
             changing(() -> {
                 if (listeners.remove(listener)) {
                     places.remove(Names.uniform(listener.id()));
                 }
             });
+            supervisor.forget(listener.restarts());
             leaving.remove(listener);
             removed.complete(null);
         });
@@ -211,9 +220,10 @@ public final class ManagedListeners
         changing(() -> {
             running = false;
             listeners.stream()
-                    .filter(listener -> listener.isRunning() && !leaving.containsKey(listener))
+                    .filter(listener -> listener.restarts().isWanted() && !leaving.containsKey(listener))
                     .forEach(waiting::add);
         });
+        supervisor.rest();
         return CompletableFuture.allOf(
                 listeners.stream().map(ManagedListener::stop).toArray(CompletableFuture[]::new));
     }
@@ -231,10 +241,19 @@ public final class ManagedListeners
     /** By now the listeners have stopped, or the shutdown phase has run out on them, so this hardly waits. */
     @Override
     public void destroy() {
-        CompletableFuture.allOf(listeners.stream().map(this::remove).toArray(CompletableFuture[]::new))
-                .completeOnTimeout(null, 1, TimeUnit.SECONDS)
-                .join();
+        supervisor.rest();
+        CompletableFuture<Void> removed =
+                CompletableFuture.allOf(listeners.stream().map(this::remove).toArray(CompletableFuture[]::new));
+        threads.completeAfter(Duration.ofSeconds(1), removed, null).join();
         factory.close();
+    }
+
+    /** For an application that ends itself through {@code SpringApplication.exit}. */
+    @Override
+    public int getExitCode() {
+        boolean anyDead =
+                listeners.stream().anyMatch(listener -> listener.runtime().state() == ListenerStatus.State.DEAD);
+        return anyDead ? ListenerSupervisor.EXIT_CODE : 0;
     }
 
     private void changing(Runnable change) {

@@ -7,6 +7,7 @@ import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.subscription.Subscription;
 import io.penstock.internal.support.Causes;
 import io.penstock.internal.support.OneLine;
+import io.penstock.internal.support.PenstockThreads;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,7 +19,6 @@ import org.springframework.boot.autoconfigure.context.LifecycleProperties;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.thread.Threading;
 import org.springframework.context.ApplicationContext;
-import org.springframework.core.task.VirtualThreadTaskExecutor;
 import org.springframework.util.ClassUtils;
 
 /** Turns one listener's bound settings into the dispatcher's, and refuses values that contradict each other. */
@@ -144,7 +144,7 @@ final class DispatchSettingsFactory {
 
     private @Nullable ThreadFactory workerThreads(String id) {
         return Threading.VIRTUAL.isActive(context.getEnvironment())
-                ? new VirtualThreadTaskExecutor("penstock-" + id + "-worker-").getVirtualThreadFactory()
+                ? PenstockThreads.forCaller().virtual(id + "-worker-")
                 : null;
     }
 }
