@@ -53,6 +53,7 @@ public final class PenstockThreads {
     }
 
     /** Makes threads called {@code penstock-<name>}. */
+    @SuppressWarnings("ThreadPriorityCheck") // It only undoes what the creator would pass on.
     public ThreadFactory named(String name, boolean daemon) {
         return task -> {
             Thread thread = new Thread(group, task, PREFIX + name, 0, false);

@@ -40,11 +40,13 @@ public final class DeadLetterSender {
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
 
     /** Whichever thread ends a try removes it. */
-    private final Set<CompletableFuture<Void>> underWay = ConcurrentHashMap.newKeySet();
+    private final Set<Try> underWay = ConcurrentHashMap.newKeySet();
 
     private volatile boolean closing;
     private boolean checking;
     private long usedAt;
+
+    private record Try(CompletableFuture<Void> stored) {}
 
     /** A letter was not stored. The message names the topic and the cause. */
     public static final class NotSentException extends KafkaException {
@@ -84,9 +86,9 @@ public final class DeadLetterSender {
         thread.execute(() -> {
             String topic = format.topicFor(info.topic());
             CompletableFuture<Void> stored = new CompletableFuture<>();
-            underWay.add(stored);
+            underWay.add(new Try(stored));
             stored.whenComplete((ignored, error) -> {
-                underWay.remove(stored);
+                underWay.remove(new Try(stored));
                 done.accept(error == null ? null : report(info, topic, error));
             });
             try {
@@ -171,7 +173,7 @@ public final class DeadLetterSender {
         thread.execute(() -> {
             try {
                 underWay.forEach(
-                        stored -> stored.completeExceptionally(new KafkaException("The listener has stopped")));
+                        open -> open.stored().completeExceptionally(new KafkaException("The listener has stopped")));
                 disconnect();
             } finally {
                 thread.shutdown();
