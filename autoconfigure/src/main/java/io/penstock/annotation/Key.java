@@ -7,7 +7,8 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
 /**
- * Binds a listener's parameter to the record's key, by the same rules as a value. A record with no key fails, unless
+ * Binds a listener's parameter to the record's key, which is text unless it is marked {@link Binary} or a
+ * deserializer is set. A record with no key fails, unless
  * the parameter is nullable or an {@code Optional}.
  */
 @Documented

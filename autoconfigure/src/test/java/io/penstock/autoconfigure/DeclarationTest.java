@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import io.penstock.annotation.Binary;
 import io.penstock.annotation.ConsumerListener;
 import io.penstock.annotation.Key;
 import io.penstock.container.ListenerConfigurationException;
@@ -18,6 +19,8 @@ import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.reflect.Method;
 import java.util.List;
+import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -38,8 +41,11 @@ import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.core.annotation.AliasFor;
 import org.springframework.kafka.annotation.RetryableTopic;
+import org.springframework.kafka.support.KafkaHeaders;
 import org.springframework.messaging.Message;
+import org.springframework.messaging.handler.annotation.Header;
 import org.springframework.messaging.handler.annotation.SendTo;
+import org.springframework.messaging.support.GenericMessage;
 import org.springframework.scheduling.annotation.Async;
 
 /** What start-up makes of annotations and signatures. */
@@ -176,6 +182,23 @@ class DeclarationTest {
         static void notOfTheBean(String value) {}
 
         final void pastTheProxy(String value) {}
+
+        void binaryText(@Key @Binary String key) {}
+
+        void twoMarks(@Key @Header("id") String id) {}
+
+        void genericMessage(GenericMessage<String> message) {}
+
+        void convertedHeaders(
+                List<String> values, @Header(KafkaHeaders.BATCH_CONVERTED_HEADERS) List<Map<String, Object>> headers) {}
+
+        void sendersName(@Header(KafkaHeaders.KEY) String key) {}
+
+        void badDefault(@Header(name = "hops", defaultValue = "many") int hops) {}
+
+        void badExpression(@Header(name = "hops", defaultValue = "#{1+}") int hops) {}
+
+        void offsetAsAnId(@Header(KafkaHeaders.OFFSET) UUID offset) {}
     }
 
     @ParameterizedTest
@@ -194,6 +217,14 @@ class DeclarationTest {
             retryTopics          | on-failure
             notOfTheBean         | static
             pastTheProxy         | private or final
+            binaryText           | String has no binary form
+            twoMarks             | Keep one of @Key, @Header and @Payload
+            genericMessage       | Take the value, or a ConsumerRecord
+            convertedHeaders     | kafka_batchConvertedHeaders, which no record has
+            sendersName          | KafkaHeaders.RECEIVED_KEY
+            badDefault           | defaultValue, 'many', is no int
+            badExpression        | cannot be resolved
+            offsetAsAnId         | is no java.util.UUID
             """)
     void refusesSignaturesThatCannotWork(String name, String message) {
         Method method = Stream.of(Unbindable.class.getDeclaredMethods())

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.net.ConnectException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +28,7 @@ import org.apache.avro.generic.GenericRecordBuilder;
 import org.apache.avro.io.BinaryDecoder;
 import org.apache.avro.io.DecoderFactory;
 import org.apache.avro.message.RawMessageEncoder;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.errors.SerializationException;
@@ -44,6 +46,8 @@ import org.springframework.context.annotation.Scope;
 import org.springframework.core.io.DefaultResourceLoader;
 import org.springframework.kafka.support.serializer.ErrorHandlingDeserializer;
 import org.springframework.kafka.support.serializer.JacksonJsonDeserializer;
+import org.springframework.validation.Errors;
+import org.springframework.validation.Validator;
 
 class DeserializersTest {
 
@@ -263,5 +267,82 @@ class DeserializersTest {
                         new FilteredClassLoader("org.springframework.kafka", "org.springframework.boot.kafka"))));
 
         assertThat(read(Order.class)).containsExactly(new Order("a"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"JacksonJsonDeserializer", "JsonDeserializer"})
+    void aTypeHeaderThatCannotBeFollowedIsTheRecordsFault(String deserializer) {
+        String json = "{\"id\":\"a\"}";
+        app.with(
+                        "spring.kafka.consumer.value-deserializer",
+                        "org.springframework.kafka.support.serializer." + deserializer)
+                .with("spring.kafka.consumer.properties.spring.json.trusted.packages", "shop,io.penstock.autoconfigure")
+                .send(
+                        app.record(null, json, "__TypeId__", "shop.Absent"),
+                        app.record(null, json, "__TypeId__", "elsewhere.Order"),
+                        app.record(null, json, "__TypeId__", "s3cret\nline"),
+                        app.record(null, json),
+                        app.record(null, "[]", "__TypeId__", "java.util.ArrayList"),
+                        app.record(null, "\"{\\\"id\\\":1}\"", "__TypeId__", Order.class.getName()),
+                        app.record(null, json, "__TypeId__", Order.class.getName()))
+                .start(Failures.class);
+
+        assertThat(read(Order.class)).containsExactly(new Order("a"));
+        assertThat(app.bean(Failures.class).messages())
+                .zipSatisfy(
+                        List.of(
+                                "names shop.Absent, which this application does not have",
+                                "names elsewhere.Order, whose package is not trusted",
+                                "names a class, whose package is not trusted",
+                                "it has no type header",
+                                "the header for its elements is missing",
+                                "JSON encoded twice"),
+                        (message, part) -> assertThat(message).contains(part).doesNotContain("s3cret"));
+    }
+
+    @Test
+    void recordsThatNameAnAbsentClassAreAllDeadLetteredAtOnce() {
+        app.kafka.createTopic(new NewTopic(app.topic + "-dlt", 1, (short) 1));
+        app.kafka.sendAll(Collections.nCopies(10, app.record(null, "{}", "__TypeId__", "shop.Absent")));
+        app.with("spring.kafka.consumer.value-deserializer", JacksonJsonDeserializer.class.getName())
+                .with("spring.kafka.consumer.properties.spring.json.trusted.packages", "*")
+                .with("penstock.listeners.reader.on-failure", "dead-letter")
+                .with("penstock.listeners.reader.retry.initial-delay", "10m")
+                .with("penstock.listeners.reader.retry.max-delay", "10m")
+                .start();
+
+        assertThat(read(Order.class)).isEmpty();
+        assertThat(app.committed()).isEqualTo(10);
+    }
+
+    public static class NoBlankIds implements Validator {
+        @Override
+        public boolean supports(Class<?> type) {
+            return true;
+        }
+
+        @Override
+        public void validate(Object order, Errors errors) {
+            if (((Order) order).id().isEmpty()) {
+                errors.reject("blank");
+            }
+        }
+    }
+
+    @Test
+    void whatErrorHandlingDeserializersValidatorRejectsIsTheRecordsFault() {
+        String keys = "spring.kafka.consumer.properties.spring.";
+        app.with("spring.kafka.consumer.value-deserializer", ErrorHandlingDeserializer.class.getName())
+                .with(keys + "deserializer.value.delegate.class", JacksonJsonDeserializer.class.getName())
+                .with(keys + "deserializer.validator.class", NoBlankIds.class.getName())
+                .with(keys + "json.value.default.type", Order.class.getName())
+                .send("{\"id\":\"\"}", "{\"id\":\"a\"}")
+                .start(Failures.class);
+
+        assertThat(read(Order.class)).containsExactly(new Order("a"));
+        assertThat(app.bean(Failures.class).messages())
+                .singleElement()
+                .asString()
+                .contains("rejects it");
     }
 }

@@ -3,6 +3,7 @@ package io.penstock.autoconfigure;
 import static io.penstock.autoconfigure.Running.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.annotation.Binary;
 import io.penstock.annotation.ConsumerListener;
 import io.penstock.annotation.Header;
 import io.penstock.annotation.Key;
@@ -22,9 +23,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.serialization.DoubleSerializer;
+import org.apache.kafka.common.serialization.IntegerSerializer;
+import org.apache.kafka.common.serialization.LongSerializer;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -74,7 +79,7 @@ class ParametersTest {
                 Order order,
                 ConsumerRecord<byte[], String> record,
                 @Header("trace") UUID trace,
-                @Header int hops,
+                @Header @Binary int hops,
                 @Header("when") Instant when,
                 @Header("from") Order from,
                 @Header("absent") @Nullable String absent,
@@ -345,5 +350,81 @@ class ParametersTest {
         pending.get("b").acknowledge();
 
         assertThat(app.catchUp().committed()).isEqualTo(2);
+    }
+
+    static class BinaryParts extends Noting {
+        @ConsumerListener(topics = "${topic}", groupId = "${topic}-a")
+        void single(@Key @Binary int id, @Header("hops") Optional<@Binary Long> hops, @Binary double price) {
+            note(id, hops, price);
+        }
+
+        @ConsumerListener(topics = "${topic}", groupId = "${topic}-b")
+        void batch(List<ConsumerRecord<@Binary Integer, byte[]>> records, @Key List<byte[]> raw) {
+            for (int i = 0; i < records.size(); i++) {
+                note(records.get(i).key(), raw.get(i).length);
+            }
+        }
+    }
+
+    @Test
+    void binaryPartsArriveAsTheirNumbersAndTextIsRefusedInTheirPlace() {
+        IntegerSerializer ints = new IntegerSerializer();
+        byte[] price = new DoubleSerializer().serialize("", 2.5);
+        app.send(
+                app.record(ints.serialize("", 825373492), price, "hops", new LongSerializer().serialize("", -1L)),
+                app.record(ints.serialize("", 540090417), price),
+                app.record("7", price));
+
+        assertThat(seenBy(BinaryParts.class))
+                .containsExactlyInAnyOrder(
+                        List.of(825373492, Optional.of(-1L), 2.5),
+                        List.of(540090417, Optional.empty(), 2.5),
+                        List.of(825373492, 4),
+                        List.of(540090417, 4));
+        assertThat(failures()).hasSize(2).allMatch(message -> message.endsWith("If it is text, remove @Binary"));
+    }
+
+    static class IgnoresItsKey extends Noting {
+        @ConsumerListener(topics = "${topic}")
+        void on(ConsumerRecord<String, String> record) {
+            note(record.value().equals("look") ? record.key() : record.value());
+        }
+    }
+
+    @Test
+    void aRecordsKeyThatIsNoTextFailsOnlyWhenItIsAskedFor() {
+        byte[] key = new LongSerializer().serialize("", 200L);
+        app.send(app.record(key, "ignore"), app.record(key, "look"));
+
+        assertThat(seenBy(IgnoresItsKey.class)).containsExactly("ignore");
+        assertThat(failures()).singleElement().asString().contains("key is not UTF-8 text", "@Binary long");
+    }
+
+    static class Letters extends Noting {
+        @ConsumerListener(topics = "${topic}", groupId = "${topic}-a")
+        void fails(Order order) {}
+
+        @ConsumerListener(topics = "${topic}-dlt", groupId = "${topic}-b")
+        void on(
+                @Header(KafkaHeaders.DLT_ORIGINAL_TOPIC) String topic,
+                @Header(KafkaHeaders.DLT_ORIGINAL_PARTITION) long partition,
+                @Header(KafkaHeaders.DLT_ORIGINAL_OFFSET) String offset,
+                @Header(KafkaHeaders.DLT_ORIGINAL_TIMESTAMP) Instant time,
+                @Header("penstock_dlt-attempts") int attempts) {
+            note(topic, partition, offset, time, attempts);
+        }
+    }
+
+    @Test
+    void aDeadLettersNumbersNeedNoMark() {
+        Instant time = Instant.ofEpochMilli(System.currentTimeMillis());
+        app.kafka.createTopic(new NewTopic(app.topic + "-dlt", 1, (short) 1));
+        app.with("penstock.on-failure", "dead-letter")
+                .send(new ProducerRecord<byte[], byte[]>(
+                        app.topic, 0, time.toEpochMilli(), null, Running.bytes("bad")));
+        List<Object> seen = app.start(Letters.class).bean(Letters.class).seen;
+
+        eventually().until(() -> !seen.isEmpty());
+        assertThat(seen).containsExactly(List.of(app.topic, 0L, "0", time, 1));
     }
 }

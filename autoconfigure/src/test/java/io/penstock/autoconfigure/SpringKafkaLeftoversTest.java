@@ -9,11 +9,21 @@ import io.penstock.listener.Acknowledgment;
 import io.penstock.listener.RecordFilter;
 import io.penstock.testkit.KafkaCluster;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.kafka.common.serialization.LongDeserializer;
+import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
+import org.springframework.boot.jackson.autoconfigure.JacksonAutoConfiguration;
+import org.springframework.boot.kafka.autoconfigure.DefaultKafkaConsumerFactoryCustomizer;
 import org.springframework.boot.kafka.autoconfigure.KafkaAutoConfiguration;
 import org.springframework.boot.kafka.autoconfigure.KafkaProperties;
 import org.springframework.boot.kafka.autoconfigure.metrics.KafkaMetricsAutoConfiguration;
@@ -21,16 +31,33 @@ import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.event.EventListener;
+import org.springframework.core.convert.converter.Converter;
+import org.springframework.kafka.annotation.DltHandler;
+import org.springframework.kafka.annotation.KafkaHandler;
+import org.springframework.kafka.annotation.KafkaListener;
+import org.springframework.kafka.annotation.RetryableTopic;
+import org.springframework.kafka.config.ConcurrentKafkaListenerContainerFactory;
+import org.springframework.kafka.core.ConsumerFactory;
+import org.springframework.kafka.core.DefaultKafkaConsumerFactory;
+import org.springframework.kafka.event.ListenerContainerIdleEvent;
+import org.springframework.kafka.listener.ConsumerAwareRebalanceListener;
 import org.springframework.kafka.listener.ConsumerSeekAware;
 import org.springframework.kafka.listener.DefaultErrorHandler;
 import org.springframework.kafka.listener.adapter.RecordFilterStrategy;
+import org.springframework.kafka.support.converter.BatchMessagingMessageConverter;
 import org.springframework.kafka.support.converter.MessagingMessageConverter;
+import org.springframework.kafka.support.converter.RecordMessageConverter;
 import org.springframework.kafka.support.converter.StringJacksonJsonMessageConverter;
 import org.springframework.kafka.support.serializer.JacksonJsonDeserializer;
+import org.springframework.messaging.converter.JacksonJsonMessageConverter;
+import tools.jackson.databind.PropertyNamingStrategies;
+import tools.jackson.databind.json.JsonMapper;
 
 @ExtendWith(OutputCaptureExtension.class)
 class SpringKafkaLeftoversTest {
 
+    private static final String SPRING_JSON = JacksonJsonDeserializer.class.getName();
     private static final String HEADING = "do not apply to @ConsumerListener methods";
     private static final ApplicationContextRunner SHOP = Idle.SHOP.withPropertyValues("penstock.group-id=shop");
     private static final ApplicationContextRunner BOTH =
@@ -137,5 +164,192 @@ class SpringKafkaLeftoversTest {
                         "penstock.bootstrap-servers=" + KafkaCluster.shared().bootstrapServers(),
                         "spring.kafka.listener.auto-startup=false"))
                 .contains("spring.kafka.listener.auto-startup is false", "penstock.auto-startup");
+    }
+
+    record Customer(String firstName) {}
+
+    static class Customers {
+        @ConsumerListener(topics = "t")
+        void on(Customer customer) {}
+    }
+
+    private static final ApplicationContextRunner JSON = Idle.APP
+            .withPropertyValues("penstock.group-id=shop")
+            .withConfiguration(AutoConfigurations.of(KafkaAutoConfiguration.class))
+            .withBean(Customers.class);
+
+    private static final JsonMapper SNAKE_CASE = JsonMapper.builder()
+            .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
+            .build();
+
+    private static void assertStarts(ApplicationContextRunner app) {
+        app.run(context -> assertThat(context).hasNotFailed());
+    }
+
+    private static ApplicationContextRunner withConverter(Supplier<RecordMessageConverter> converter) {
+        return JSON.withBean("json", RecordMessageConverter.class, converter);
+    }
+
+    @Test
+    void aJsonConverterStopsStartUpUnlessItReadsAsTheApplicationsMapperDoes() {
+        ApplicationContextRunner snakeCase = withConverter(() -> new StringJacksonJsonMessageConverter(SNAKE_CASE));
+        assertRefusal(snakeCase).contains("MessageConverter bean 'json'", "JsonMapper");
+        assertStarts(snakeCase.withBean(JsonMapper.class, () -> SNAKE_CASE));
+
+        ApplicationContextRunner stock = withConverter(StringJacksonJsonMessageConverter::new);
+        assertStarts(stock.withConfiguration(AutoConfigurations.of(JacksonAutoConfiguration.class)));
+        assertRefusal(stock.withBean(JsonMapper.class, () -> SNAKE_CASE)).contains("'json'");
+    }
+
+    @Test
+    @SuppressWarnings("removal")
+    void soDoTheOtherWaysToChangeWhatSpringKafkasConvertersMake() {
+        assertRefusal(withConverter(org.springframework.kafka.support.converter.StringJsonMessageConverter::new))
+                .contains("'json'");
+        assertRefusal(withConverter(() -> {
+                    MessagingMessageConverter converter = new MessagingMessageConverter();
+                    converter.setMessagingConverter(new JacksonJsonMessageConverter(SNAKE_CASE));
+                    return converter;
+                }))
+                .contains("'json'");
+        assertRefusal(JSON.withBean(
+                        "batches",
+                        BatchMessagingMessageConverter.class,
+                        () -> new BatchMessagingMessageConverter(new Decrypting())))
+                .contains("'batches'");
+        assertRefusal(JSON.withBean("parser", Parser.class)).contains("Converter bean 'parser'");
+    }
+
+    static class Parser implements Converter<String, Customer> {
+        @Override
+        public Customer convert(String name) {
+            return new Customer(name);
+        }
+    }
+
+    private static ApplicationContextRunner customized(Consumer<DefaultKafkaConsumerFactory<Object, Object>> change) {
+        @SuppressWarnings("unchecked")
+        DefaultKafkaConsumerFactoryCustomizer customizer =
+                factory -> change.accept((DefaultKafkaConsumerFactory<Object, Object>) factory);
+        return JSON.withBean(DefaultKafkaConsumerFactoryCustomizer.class, () -> customizer);
+    }
+
+    @Test
+    void aDeserializerThatACustomizerSetsStopsStartUpUntilTheListenerHasOne() {
+        ApplicationContextRunner app =
+                customized(factory -> factory.setValueDeserializer(new JacksonJsonDeserializer<>(SNAKE_CASE)));
+        assertRefusal(app).contains("JacksonJsonDeserializer", "'kafkaConsumerFactory'", "penstock.value-deserializer");
+        assertRefusal(app.withPropertyValues("spring.kafka.consumer.value-deserializer=" + SPRING_JSON))
+                .contains("which Java code sets");
+        assertStarts(app.withPropertyValues("penstock.value-deserializer=" + SPRING_JSON));
+        assertStarts(app.withPropertyValues("penstock.ignore-spring-kafka-beans=kafkaConsumerFactory"));
+    }
+
+    @Test
+    void soDoesAKeyThatOnlyJavaGivesToTheDeserializer() {
+        String key = "spring.json.value.default.type";
+        ApplicationContextRunner app = customized(factory -> factory.updateConfigs(Map.of(key, Customer.class)))
+                .withPropertyValues("spring.kafka.consumer.value-deserializer=" + SPRING_JSON);
+        assertRefusal(app).contains(key, "penstock.properties");
+        assertStarts(app.withPropertyValues("penstock.properties." + key + "=" + Customer.class.getName()));
+    }
+
+    private static ConsumerFactory<Object, Object> factoryOf(Class<?> keys, Class<?> values) {
+        return new DefaultKafkaConsumerFactory<>(Map.of("key.deserializer", keys, "value.deserializer", values));
+    }
+
+    @Test
+    void aFactoryOfTheApplicationsOwnMattersForThePartsThatTheListenerTakes() {
+        assertRefusal(JSON.withBean(
+                        "avro",
+                        ConsumerFactory.class,
+                        () -> factoryOf(StringDeserializer.class, DeserializersTest.Avro.class)))
+                .contains("DeserializersTest$Avro", "ConsumerFactory bean 'avro'");
+        assertStarts(JSON.withBean(
+                ConsumerFactory.class, () -> factoryOf(LongDeserializer.class, StringDeserializer.class)));
+        assertStarts(JSON.withPropertyValues(
+                "spring.kafka.consumer.value-deserializer=" + DeserializersTest.Avro.class.getName(),
+                "penstock.properties.value.deserializer=" + StringDeserializer.class.getName()));
+    }
+
+    private static Arguments setOnAFactory(
+            String message, Consumer<ConcurrentKafkaListenerContainerFactory<Object, Object>> change) {
+        return Arguments.argumentSet(message, message, change);
+    }
+
+    static Stream<Arguments> containerFactories() {
+        return Stream.of(
+                setOnAFactory(
+                        "the message converter",
+                        factory ->
+                                factory.setRecordMessageConverter(new StringJacksonJsonMessageConverter(SNAKE_CASE))),
+                setOnAFactory(
+                        "the batch converter",
+                        factory ->
+                                factory.setBatchMessageConverter(new BatchMessagingMessageConverter(new Decrypting()))),
+                setOnAFactory("the filter", factory -> factory.setRecordFilterStrategy(record -> true)),
+                setOnAFactory("the interceptor", factory -> factory.setRecordInterceptor((record, consumer) -> null)),
+                setOnAFactory(
+                        "the rebalance listener",
+                        factory -> factory.getContainerProperties()
+                                .setConsumerRebalanceListener(new ConsumerAwareRebalanceListener() {})),
+                setOnAFactory(
+                        "the ConsumerFactory",
+                        factory -> factory.setConsumerFactory(
+                                factoryOf(StringDeserializer.class, DeserializersTest.Avro.class))));
+    }
+
+    @ParameterizedTest
+    @MethodSource("containerFactories")
+    void whatJavaSetsOnAContainerFactoryCountsAsItsBeanWould(
+            String message, Consumer<ConcurrentKafkaListenerContainerFactory<Object, Object>> change) {
+        ConcurrentKafkaListenerContainerFactory<Object, Object> factory =
+                new ConcurrentKafkaListenerContainerFactory<>();
+        change.accept(factory);
+        ApplicationContextRunner app =
+                JSON.withBean("old", ConcurrentKafkaListenerContainerFactory.class, () -> factory);
+
+        assertRefusal(app).contains(message + " set on the KafkaListenerContainerFactory bean 'old'");
+        assertStarts(app.withPropertyValues("penstock.ignore-spring-kafka-beans=old"));
+    }
+
+    @Test
+    void aWaivedBeanIsAlsoWaivedOnBootsFactory() {
+        assertStarts(JSON.withBean("old", RecordFilterStrategy.class, () -> record -> true)
+                .withPropertyValues("penstock.ignore-spring-kafka-beans=old"));
+    }
+
+    static class WithDltHandler extends Customers {
+        @DltHandler
+        void dead(Customer customer) {}
+    }
+
+    static class WithKafkaHandler extends Customers {
+        @KafkaHandler
+        void other(String text) {}
+    }
+
+    @RetryableTopic
+    static class Retried extends Customers {}
+
+    static class HalfMoved extends WithDltHandler {
+        @RetryableTopic
+        @KafkaListener(topics = "other")
+        void old(Customer customer) {}
+    }
+
+    static class Idling extends Customers {
+        @EventListener
+        void idle(ListenerContainerIdleEvent event) {}
+    }
+
+    @Test
+    void annotationsThatNothingReadsAnyMoreAreNamed(CapturedOutput output) {
+        assertRefusal(SHOP.withBean(WithDltHandler.class)).contains("@DltHandler WithDltHandler.dead", "dead-letter");
+        assertRefusal(SHOP.withBean(WithKafkaHandler.class)).contains("@KafkaHandler on WithKafkaHandler.other");
+        assertRefusal(SHOP.withBean(Retried.class)).contains("@RetryableTopic has no effect");
+        assertStarts(SHOP.withBean(HalfMoved.class));
+        assertStarts(SHOP.withBean(Idling.class));
+        assertThat(output).contains("Idling.idle hears only spring-kafka's containers");
     }
 }

@@ -1,5 +1,7 @@
 package io.penstock.listener;
 
+import io.penstock.internal.support.Causes;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,7 +13,6 @@ import org.jspecify.annotations.Nullable;
 public class UnbindableRecordException extends RuntimeException {
 
     private static final long serialVersionUID = 1L;
-    private static final int MAX_CAUSES = 16;
 
     private final @Nullable Throwable original;
     private final boolean key;
@@ -21,7 +22,7 @@ public class UnbindableRecordException extends RuntimeException {
     }
 
     public UnbindableRecordException(String message, @Nullable Throwable cause, boolean key) {
-        super(message, withoutMessages(cause, MAX_CAUSES));
+        super(message, cause == null ? null : withoutMessages(cause));
         this.original = cause;
         this.key = key;
     }
@@ -36,13 +37,13 @@ public class UnbindableRecordException extends RuntimeException {
         return key;
     }
 
-    private static @Nullable Throwable withoutMessages(@Nullable Throwable cause, int depth) {
-        if (cause == null || depth == 0) {
-            return null;
+    private static @Nullable Throwable withoutMessages(Throwable cause) {
+        List<Throwable> chain = Causes.chain(cause);
+        Throwable outline = null;
+        for (int i = chain.size() - 1; i >= 0; i--) {
+            outline = new Exception(chain.get(i).getClass().getName() + " (message withheld)", outline);
+            outline.setStackTrace(chain.get(i).getStackTrace());
         }
-        Throwable outline = new Exception(
-                cause.getClass().getName() + " (message withheld)", withoutMessages(cause.getCause(), depth - 1));
-        outline.setStackTrace(cause.getStackTrace());
         return outline;
     }
 }

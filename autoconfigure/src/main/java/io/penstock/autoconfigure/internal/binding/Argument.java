@@ -1,15 +1,11 @@
 package io.penstock.autoconfigure.internal.binding;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.penstock.internal.dispatch.Call;
-import io.penstock.internal.record.RecordBlock;
+import io.penstock.listener.UnbindableRecordException;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
-import org.apache.kafka.common.utils.Bytes;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,36 +47,25 @@ interface Argument {
 
         @Override
         public Object get(Call call, int i, @Nullable ConsumerRecord<?, ?> seen) throws InterruptedException {
-            RecordBlock block = call.block(i);
-            return block.toRecord(
-                    call.index(i), key.get(call, i, seen), value.get(call, i, seen), headers(call, i, seen));
+            return PartlyReadRecord.of(
+                    call.block(i),
+                    call.index(i),
+                    key.get(call, i, seen),
+                    value.get(call, i, seen),
+                    headers(call, i, seen));
         }
     }
 
-    /** The last header of a name, or else {@code fallback}. */
-    record OneHeader(
-            String name,
-            Bytes encodedName,
-            BytesReader reader,
-            @Nullable String fallback) implements Argument {
-
-        OneHeader(String name, BytesReader reader, @Nullable String fallback) {
-            this(name, Bytes.wrap(name.getBytes(UTF_8)), reader, fallback);
-        }
+    /** A part of a {@code ConsumerRecord} that fails the record only if the listener asks for it. */
+    record FailingWhenAskedFor(Argument source) implements Argument {
 
         @Override
-        public @Nullable Object get(Call call, int i, @Nullable ConsumerRecord<?, ?> seen) {
-            byte[] bytes;
-            if (seen == null) {
-                bytes = call.block(i).lastHeader(call.index(i), encodedName.get());
-            } else {
-                Header header = seen.headers().lastHeader(name);
-                bytes = header == null ? null : header.value();
+        public @Nullable Object get(Call call, int i, @Nullable ConsumerRecord<?, ?> seen) throws InterruptedException {
+            try {
+                return source.get(call, i, seen);
+            } catch (UnbindableRecordException e) {
+                return new PartlyReadRecord.Unreadable(e);
             }
-            if (bytes == null && fallback != null) {
-                bytes = fallback.getBytes(UTF_8);
-            }
-            return bytes == null ? null : reader.read(bytes, 0, bytes.length);
         }
     }
 

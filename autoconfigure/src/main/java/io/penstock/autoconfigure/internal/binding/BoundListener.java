@@ -1,5 +1,6 @@
 package io.penstock.autoconfigure.internal.binding;
 
+import io.penstock.autoconfigure.internal.springkafka.ListenerShape;
 import io.penstock.internal.dispatch.Call;
 import io.penstock.internal.dispatch.RecordHandler;
 import java.util.concurrent.CompletionStage;
@@ -31,6 +32,14 @@ public final class BoundListener implements RecordHandler, AutoCloseable {
     @Override
     public boolean acknowledges() {
         return signature.acknowledges();
+    }
+
+    public ListenerShape shape() {
+        return new ListenerShape(
+                signature.acknowledges(),
+                decoders.decodes(Part.KEY),
+                decoders.decodes(Part.VALUE) ? signature.declared(Part.VALUE).boxed() : null,
+                decoders.readsJson());
     }
 
     @Override

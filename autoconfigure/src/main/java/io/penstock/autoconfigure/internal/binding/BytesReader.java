@@ -7,4 +7,13 @@ interface BytesReader {
 
     @Nullable
     Object read(byte[] data, int start, int length);
+
+    default @Nullable Object read(byte[] data) {
+        return read(data, 0, data.length);
+    }
+
+    /** Whether the application's JSON mapper does the reading. */
+    default boolean usesMapper() {
+        return false;
+    }
 }

@@ -40,7 +40,7 @@ interface CallArgument {
                     elements.add(element.get(
                             call, i, admitted == null ? null : admitted.get(n).record()));
                 }
-            } catch (RuntimeException e) {
+            } catch (Throwable e) {
                 call.blame(i);
                 throw e;
             }

@@ -6,19 +6,20 @@ import io.penstock.container.ListenerConfigurationException;
 import io.penstock.container.ListenerDefinition;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
+import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletionStage;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.MethodParameter;
 import org.springframework.core.ResolvableType;
-import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotatedMethod;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.scheduling.annotation.Async;
@@ -28,17 +29,20 @@ import org.springframework.util.ReflectionUtils;
 /** The code that a listener calls, through its bean's proxy, and the parameters that it declares. */
 record Callee(MethodHandle handle, List<Declared> parameters) {
 
-    /** Annotations that would silently do nothing, and what to do instead. */
-    private static final Map<String, String> UNSUPPORTED = Map.of(
-            "org.springframework.messaging.handler.annotation.SendTo",
-            "Send the result yourself, and return the send's CompletableFuture.",
-            "org.springframework.kafka.annotation.RetryableTopic",
-            "Use on-failure and retry.*; with dispatch: poll-then-thread-pool, a retry holds back only its own key.");
+    /** The annotations for which Spring runs a method on another thread. */
+    private static final List<String> ASYNC =
+            List.of(Async.class.getName(), "jakarta.ejb.Asynchronous", "jakarta.enterprise.concurrent.Asynchronous");
 
-    static Callee of(ListenerDefinition.Target target) {
+    private static final List<String> TRANSACTIONAL =
+            List.of("org.springframework.transaction.annotation.Transactional", "jakarta.transaction.Transactional");
+
+    /** The bean that is there when AspectJ weaves transactions into the classes, private methods included. */
+    private static final String WOVEN_TRANSACTIONS = "org.springframework.transaction.config.internalTransactionAspect";
+
+    static Callee of(ListenerDefinition.Target target, BeanFactory beans) {
         try {
             if (target instanceof ListenerDefinition.MethodTarget method) {
-                return ofMethod(method.bean(), method.method());
+                return ofMethod(method.bean(), method.method(), beans);
             }
             ListenerDefinition.HandlerTarget handler = (ListenerDefinition.HandlerTarget) target;
             return new Callee(
@@ -52,16 +56,17 @@ record Callee(MethodHandle handle, List<Declared> parameters) {
         }
     }
 
-    private static Callee ofMethod(Object bean, Method method) throws IllegalAccessException {
-        Class<?> owner = ClassUtils.getUserClass(AopProxyUtils.ultimateTargetClass(bean));
+    private static Callee ofMethod(Object bean, Method method, BeanFactory beans) throws IllegalAccessException {
+        Class<?> target = ClassUtils.getUserClass(AopProxyUtils.ultimateTargetClass(bean));
+        // A wrapper that is not one of Spring's proxies does not tell what it wraps.
+        Class<?> owner = method.getDeclaringClass().isAssignableFrom(target) ? target : method.getDeclaringClass();
         checkFinishesWhenItReturns(method, owner);
-        UNSUPPORTED.forEach((annotation, fix) -> {
-            if (MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY)
-                    .isPresent(annotation)) {
-                throw new ListenerConfigurationException(
-                        "@" + ClassUtils.getShortName(annotation) + " has no effect on a @ConsumerListener.", fix);
-            }
-        });
+        if (Modifier.isPrivate(method.getModifiers())
+                && hasAny(method, TRANSACTIONAL)
+                && !beans.containsBean(WOVEN_TRANSACTIONS)) {
+            throw new ListenerConfigurationException(
+                    "It is private, so its @Transactional has no effect.", "Remove that modifier.");
+        }
         Method invocable = throughProxy(bean, method);
         ReflectionUtils.makeAccessible(invocable);
         List<Declared> parameters = Arrays.stream(new AnnotatedMethod(method).getMethodParameters())
@@ -86,22 +91,44 @@ record Callee(MethodHandle handle, List<Declared> parameters) {
                     "It returns " + method.getReturnType().getSimpleName() + ", which nobody would wait for or use.",
                     "Return void, or a CompletionStage that completes when the record is done (Mono has toFuture()).");
         }
-        if (AnnotatedElementUtils.hasAnnotation(method, Async.class)
-                || AnnotatedElementUtils.hasAnnotation(owner, Async.class)) {
+        if (hasAny(method, ASYNC) || hasAny(owner, ASYNC)) {
             throw new ListenerConfigurationException(
                     "It is @Async and returns void, so its records would be committed before they are handled.",
                     "Return a CompletableFuture, or drop @Async and set dispatch: poll-then-thread-pool.");
         }
     }
 
-    private static Method throughProxy(Object bean, Method method) {
+    private static boolean hasAny(AnnotatedElement element, List<String> annotations) {
+        return annotations.stream()
+                .anyMatch(MergedAnnotations.from(element, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY)::isPresent);
+    }
+
+    /** A subclass proxy runs a method that it cannot override on itself, with null fields and without advice. */
+    private static void checkOverrides(Class<?> proxy, Method method) {
         int modifiers = method.getModifiers();
-        if (Modifier.isStatic(modifiers)) {
-            throw new ListenerConfigurationException("It is static.", "Make it a method of the bean.");
-        }
-        if (AopUtils.isCglibProxy(bean) && (Modifier.isFinal(modifiers) || Modifier.isPrivate(modifiers))) {
+        if (Modifier.isFinal(modifiers) || Modifier.isPrivate(modifiers)) {
             throw new ListenerConfigurationException(
                     "It is private or final, so its bean's proxy cannot pass the call on.", "Remove that modifier.");
+        }
+        Class<?> declaring = method.getDeclaringClass();
+        boolean samePackage = declaring.getPackageName().equals(proxy.getPackageName())
+                && Objects.equals(declaring.getClassLoader(), proxy.getClassLoader());
+        if (!Modifier.isPublic(modifiers) && !Modifier.isProtected(modifiers) && !samePackage) {
+            throw new ListenerConfigurationException(
+                    "It is package-private in another package or class loader than its bean's proxy, which therefore"
+                            + " cannot pass the call on.",
+                    "Make it protected or public.");
+        }
+    }
+
+    private static Method throughProxy(Object bean, Method method) {
+        if (Modifier.isStatic(method.getModifiers())) {
+            throw new ListenerConfigurationException("It is static.", "Make it a method of the bean.");
+        }
+        for (Object layer = bean; layer != null; layer = AopProxyUtils.getSingletonTarget(layer)) {
+            if (AopUtils.isCglibProxy(layer)) {
+                checkOverrides(layer.getClass(), method);
+            }
         }
         try {
             return AopUtils.selectInvocableMethod(method, bean.getClass());
@@ -113,8 +140,8 @@ record Callee(MethodHandle handle, List<Declared> parameters) {
                             .equals(method))
                     .findFirst()
                     .orElseThrow(() -> new ListenerConfigurationException(
-                            "Its bean is proxied by interfaces, and none of them has this method.",
-                            "Declare it in an interface, or set spring.aop.proxy-target-class=true.",
+                            "Its bean is proxied or wrapped by interfaces, and none of them has this method.",
+                            "Declare it in an interface, or, for Spring's proxies, set spring.aop.proxy-target-class=true.",
                             e));
         }
     }

@@ -2,6 +2,7 @@ package io.penstock.autoconfigure.internal.binding;
 
 import static java.util.Objects.requireNonNull;
 
+import io.penstock.annotation.Binary;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.AnnotatedParameterizedType;
 import java.lang.reflect.AnnotatedType;
@@ -15,6 +16,7 @@ import org.springframework.core.Nullness;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.util.ClassUtils;
 
 /**
  * A listener's parameter, or a type argument within it.
@@ -56,6 +58,20 @@ record Declared(
         return type.toClass() == raw;
     }
 
+    /** Its class, or the wrapper class of a primitive. */
+    Class<?> boxed() {
+        return ClassUtils.resolvePrimitiveIfNecessary(type.toClass());
+    }
+
+    boolean binary() {
+        return merged().isPresent(Binary.class);
+    }
+
+    /** Equal for two declarations that read the same bytes into the same object. */
+    String form() {
+        return (binary() ? "binary " : "") + type;
+    }
+
     /** A type argument, which keeps the parameter's annotations: {@code @Valid List<Order>} speaks of each order. */
     Declared argument(int index) {
         AnnotatedType inner = annotated instanceof AnnotatedParameterizedType parameterized
@@ -74,8 +90,10 @@ record Declared(
 
     /** By name, because most of the annotations that matter are in optional libraries. */
     Optional<MergedAnnotation<Annotation>> annotation(String className) {
-        return Optional.of(MergedAnnotations.from(annotations.toArray(Annotation[]::new))
-                        .get(className))
-                .filter(MergedAnnotation::isPresent);
+        return Optional.of(merged().get(className)).filter(MergedAnnotation::isPresent);
+    }
+
+    MergedAnnotations merged() {
+        return MergedAnnotations.from(annotations.toArray(Annotation[]::new));
     }
 }

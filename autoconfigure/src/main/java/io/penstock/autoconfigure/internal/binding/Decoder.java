@@ -2,9 +2,12 @@ package io.penstock.autoconfigure.internal.binding;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.penstock.autoconfigure.internal.springkafka.DeserializerClasses;
 import io.penstock.internal.record.RecordBlock;
+import io.penstock.internal.support.Causes;
 import io.penstock.listener.UnbindableRecordException;
 import java.nio.ByteBuffer;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.common.utils.Utils;
@@ -44,20 +47,31 @@ interface Decoder {
             Object result;
             try {
                 result = deserializers.deserialize(block.partition().topic(), block.headers(index), bytes);
-            } catch (UnbindableRecordException e) {
-                throw e;
-            } catch (RuntimeException e) {
+            } catch (Throwable e) {
+                // Kotlin and Lombok let a deserializer throw checked exceptions that it does not declare.
+                Optional<UnbindableRecordException> certain = Causes.find(e, UnbindableRecordException.class);
+                if (certain.isPresent()) {
+                    throw certain.get();
+                }
                 if (DecodingFaults.isBadBytes(e)) {
-                    String reason = DecodingFaults.describe(e);
-                    throw part.unbindable("was refused by " + deserializers.name() + " with " + reason, e);
+                    throw refusal(e, bytes);
                 }
                 throw e;
             }
-            if (result == null || wanted.isInstance(result)) {
-                return result;
-            }
-            byte[] inner = bytesOf(result);
-            return reader.get().read(inner, 0, inner.length);
+            return result == null || wanted.isInstance(result)
+                    ? result
+                    : reader.get().read(bytesOf(result));
+        }
+
+        private UnbindableRecordException refusal(Throwable error, byte[] bytes) {
+            // Another deserializer may well be the right one for the format that the bytes are in.
+            Optional<String> mismatch = DeserializerClasses.readsJson(deserializers.name())
+                    ? Mismatches.name(part, wanted, bytes, 0, bytes.length)
+                    : Optional.empty();
+            return part.unbindable(
+                    "was refused by " + deserializers.name() + " with " + DecodingFaults.describe(error)
+                            + mismatch.map(format -> "; " + format).orElse(""),
+                    error);
         }
 
         private byte[] bytesOf(Object result) {

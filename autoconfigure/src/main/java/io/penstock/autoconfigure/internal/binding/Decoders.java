@@ -1,35 +1,36 @@
 package io.penstock.autoconfigure.internal.binding;
 
+import io.penstock.autoconfigure.internal.springkafka.DeserializerClasses;
 import io.penstock.container.ListenerConfigurationException;
-import java.nio.ByteBuffer;
+import io.penstock.internal.support.Causes;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Stream;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
-import org.apache.kafka.common.utils.Bytes;
 import org.springframework.beans.BeanUtils;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 
-/** Makes one listener's decoders from its deserializer settings, and closes the deserializers that they use. */
+/** Makes one listener's decoders from its deserializer settings, and closes the deserializers that they use.
+ * Only the thread that binds the listener changes its state. */
 final class Decoders implements AutoCloseable {
-
-    private static final String SPRING_KAFKA = "org.springframework.kafka.support.serializer.";
-    private static final List<String> SPRING_JSON =
-            List.of(SPRING_KAFKA + "JsonDeserializer", SPRING_KAFKA + "JacksonJsonDeserializer");
 
     private final ConfigurableApplicationContext context;
     private final Map<String, Object> kafkaKeys;
     private final Map<String, Lock> beanLocks;
     private final BytesReaders readers;
     private final List<Deserializers> opened = new ArrayList<>();
+    private final Set<Part> decoded = new HashSet<>();
+    private boolean readsJson;
 
     /** @param beanLocks by bean name, shared by all listeners */
     Decoders(ConfigurableApplicationContext context, Map<String, Object> kafkaKeys, Map<String, Lock> beanLocks) {
@@ -43,52 +44,64 @@ final class Decoders implements AutoCloseable {
         return readers;
     }
 
-    Decoder of(Part part, ResolvableType type) {
-        String name = deserializerName(part);
-        Class<?> wanted = ClassUtils.resolvePrimitiveIfNecessary(type.toClass());
+    /** Whether a decoder has been made for this part. */
+    boolean decodes(Part part) {
+        return decoded.contains(part);
+    }
+
+    /** Whether the application's mapper reads the value. */
+    boolean readsJson() {
+        return readsJson;
+    }
+
+    Decoder of(Part part, Declared declared) {
+        decoded.add(part);
+        String name = DeserializerClasses.toRun(kafkaKeys, part.name());
+        Class<?> wanted = declared.boxed();
         // These two would only add a copy.
         if (name.isEmpty() || (name.equals(StringDeserializer.class.getName()) && isUtf8(part))) {
-            return new Decoder.Direct(part.isKey(), readers.of(part, type));
+            return new Decoder.Direct(part.isKey(), noted(part, readers.of(part, declared)));
         }
         if (name.equals(ByteArrayDeserializer.class.getName())) {
             return new Decoder.Direct(
-                    part.isKey(), wanted == Object.class ? BytesReaders.BYTES : readers.of(part, type));
+                    part.isKey(),
+                    wanted == Object.class ? BytesReaders.BYTES : noted(part, readers.of(part, declared)));
         }
-        if (SPRING_JSON.contains(name) && !ClassUtils.isPresent(name, context.getClassLoader())) {
-            return inPlaceOfSpringJson(part, type, name);
+        if (DeserializerClasses.readsJson(name) && !ClassUtils.isPresent(name, context.getClassLoader())) {
+            return inPlaceOfSpringJson(part, declared.type(), name);
         }
         Deserializers deserializers = open(part, name);
         opened.add(deserializers);
-        checkFits(part, deserializers, wanted);
+        Class<?> made = ResolvableType.forClass(Deserializer.class, deserializers.type())
+                .getGeneric(0)
+                .toClass();
+        if (isReadable(made) && !wanted.isAssignableFrom(made)) {
+            BytesReader reader = noted(part, readers.of(part, declared));
+            return new Decoder.Deserializing(part, deserializers, wanted, () -> reader);
+        }
+        if (!wanted.isAssignableFrom(made) && !made.isAssignableFrom(wanted) && !made.isInterface()) {
+            throw new ListenerConfigurationException(
+                    "It takes its %s as %s, but %s makes a %s."
+                            .formatted(part.name(), wanted.getName(), deserializers.name(), made.getName()),
+                    "Change the parameter's type, or set " + part.name() + "-deserializer for this listener.");
+        }
         return new Decoder.Deserializing(
-                part, deserializers, wanted, SingletonSupplier.of(() -> readers.of(part, type)));
+                part, deserializers, wanted, SingletonSupplier.of(() -> readers.of(part, declared)));
     }
 
-    /** Looks through ErrorHandlingDeserializer, whose job the failure policy does, unless it was given more to do. */
-    private String deserializerName(Part part) {
-        String name = text(part.name() + ".deserializer");
-        String prefix = "spring.deserializer." + part.name();
-        if (!name.equals(SPRING_KAFKA + "ErrorHandlingDeserializer")
-                || !text(prefix + ".function").isEmpty()
-                || !text("spring.deserializer.validator.class").isEmpty()) {
-            return name;
-        }
-        String delegate = text(prefix + ".delegate.class");
-        if (delegate.isEmpty()) {
-            throw new ListenerConfigurationException(
-                    "Its " + part.name() + " deserializer is ErrorHandlingDeserializer, with no delegate.",
-                    "Set properties." + prefix + ".delegate.class, or name the real deserializer.");
-        }
-        return delegate;
+    private BytesReader noted(Part part, BytesReader reader) {
+        readsJson |= !part.isKey() && reader.usesMapper();
+        return reader;
+    }
+
+    private static boolean isReadable(Class<?> made) {
+        return CharSequence.class.isAssignableFrom(made) || BytesReaders.isBytes(made);
     }
 
     private boolean isUtf8(Part part) {
-        return Stream.of(text(part.name() + ".deserializer.encoding"), text("deserializer.encoding"))
+        return Stream.of(part.name() + ".deserializer.encoding", "deserializer.encoding")
+                .map(key -> DeserializerClasses.text(kafkaKeys.get(key)))
                 .allMatch(encoding -> encoding.matches("(?i)(utf-?8)?"));
-    }
-
-    private String text(String key) {
-        return kafkaKeys.getOrDefault(key, "").toString().strip();
     }
 
     /** The application has dropped spring-kafka, and kept its settings. */
@@ -122,28 +135,12 @@ final class Decoders implements AutoCloseable {
                     "Its " + part.name() + " deserializer, '" + name + "', is neither a bean nor a class.",
                     "Give a bean's name or a full class name in " + part.name() + "-deserializer.",
                     e);
-        } catch (RuntimeException | LinkageError e) {
+        } catch (Exception | LinkageError e) {
             throw new ListenerConfigurationException(
-                    "Its " + part.name() + " deserializer, '" + name + "', cannot be set up: " + e.getMessage() + ".",
+                    "Its " + part.name() + " deserializer, '" + name + "', cannot be set up: " + Causes.describe(e)
+                            + ".",
                     "It must implement Kafka's Deserializer, and find what it needs under properties.",
-                    e);
-        }
-    }
-
-    private static void checkFits(Part part, Deserializers deserializers, Class<?> wanted) {
-        Class<?> made = ResolvableType.forClass(Deserializer.class, deserializers.type())
-                .getGeneric(0)
-                .toClass();
-        boolean mayFit = wanted.isAssignableFrom(made)
-                || made.isAssignableFrom(wanted)
-                || made.isInterface()
-                || Stream.of(CharSequence.class, byte[].class, Bytes.class, ByteBuffer.class)
-                        .anyMatch(readable -> readable.isAssignableFrom(made));
-        if (!mayFit) {
-            throw new ListenerConfigurationException(
-                    "It takes its %s as %s, but %s makes a %s."
-                            .formatted(part.name(), wanted.getName(), deserializers.name(), made.getName()),
-                    "Change the parameter's type, or set " + part.name() + "-deserializer for this listener.");
+                    Causes.printable(e));
         }
     }
 

@@ -1,17 +1,23 @@
 package io.penstock.autoconfigure.internal.binding;
 
+import io.penstock.autoconfigure.internal.springkafka.DeserializerComplaints;
+import io.penstock.internal.support.Causes;
 import java.io.CharConversionException;
 import java.io.EOFException;
 import java.io.InterruptedIOException;
+import java.io.ObjectStreamException;
+import java.io.UTFDataFormatException;
 import java.net.SocketException;
 import java.net.UnknownHostException;
 import java.nio.BufferUnderflowException;
 import java.nio.charset.CharacterCodingException;
+import java.text.ParseException;
 import java.time.DateTimeException;
+import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.TimeoutException;
-import java.util.stream.Stream;
+import java.util.zip.DataFormatException;
+import java.util.zip.ZipException;
 import javax.net.ssl.SSLException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.SerializationException;
@@ -22,8 +28,7 @@ import org.apache.kafka.common.errors.SerializationException;
  */
 final class DecodingFaults {
 
-    private static final int MAX_CAUSES = 32;
-
+    /** Trouble that is not the record's. A class that cannot be linked is a fault of the deployment. */
     private static final List<Class<?>> OUTAGES = List.of(
             SocketException.class,
             UnknownHostException.class,
@@ -31,50 +36,93 @@ final class DecodingFaults {
             InterruptedException.class,
             SSLException.class,
             TimeoutException.class,
-            RetriableException.class);
+            RetriableException.class,
+            LinkageError.class,
+            OutOfMemoryError.class);
 
-    private static final List<String> OUTAGE_PACKAGES =
-            List.of("java.sql.", "java.net.http.", "org.springframework.dao.", "org.springframework.web.client.");
+    /**
+     * Clients of other services. What is thrown within one is about that service's answer, even where it looks like a
+     * parser's complaint: a proxy's error page is no JSON, and a dropped connection is an early end of input.
+     */
+    private static final List<String> CLIENT_PACKAGES = List.of(
+            "java.sql.",
+            "java.net.http.",
+            "jdk.internal.net.http.",
+            "sun.net.www.protocol.http",
+            "okhttp3.",
+            "org.apache.hc.",
+            "org.apache.http.",
+            "org.springframework.dao.",
+            "org.springframework.web.client.",
+            "io.confluent.kafka.schemaregistry.client.rest.");
 
+    /** A stack overflows on a document that is nested too deep, and an absent class is one that the record names. */
     private static final List<Class<?>> BAD_BYTES = List.of(
             SerializationException.class,
             EOFException.class,
             CharConversionException.class,
             CharacterCodingException.class,
+            UTFDataFormatException.class,
             BufferUnderflowException.class,
             IndexOutOfBoundsException.class,
+            NegativeArraySizeException.class,
             IllegalArgumentException.class,
-            DateTimeException.class);
+            DateTimeException.class,
+            ParseException.class,
+            ZipException.class,
+            DataFormatException.class,
+            ObjectStreamException.class,
+            ClassNotFoundException.class,
+            StackOverflowError.class);
 
-    private static final List<String> PARSER_PACKAGES =
-            List.of("tools.jackson.", "com.fasterxml.jackson.", "org.apache.avro.", "com.google.protobuf.");
+    private static final String JACKSON = "tools.jackson.";
+
+    private static final List<String> PARSER_PACKAGES = List.of(
+            JACKSON,
+            "com.fasterxml.jackson.",
+            "com.google.gson.",
+            "org.apache.avro.",
+            "com.google.protobuf.",
+            "org.xml.sax.",
+            "javax.xml.stream.");
 
     private DecodingFaults() {}
 
     static boolean isOutage(Throwable error) {
-        return causes(error).anyMatch(cause -> isAmong(cause, OUTAGES, OUTAGE_PACKAGES));
+        return Causes.chain(error).stream()
+                .anyMatch(cause -> isAmong(cause, OUTAGES, CLIENT_PACKAGES) || wasThrownInAClient(cause));
     }
 
     static boolean isBadBytes(Throwable error) {
-        return !isOutage(error) && isAmong(root(error), BAD_BYTES, PARSER_PACKAGES);
+        return !isOutage(error)
+                && (isAmong(root(error), BAD_BYTES, PARSER_PACKAGES)
+                        || DeserializerComplaints.explain(error).isPresent());
     }
 
     /** Names the parser's complaint without its message, which may quote the record. */
     static String describe(Throwable error) {
-        return root(error).getClass().getSimpleName()
-                + causes(error)
-                        .filter(cause -> cause.getClass().getName().startsWith("tools.jackson."))
-                        .findFirst()
-                        .map(cause -> ": " + JsonReader.explain(cause))
-                        .orElse("");
+        Throwable root = root(error);
+        return root.getClass().getSimpleName()
+                + DeserializerComplaints.explain(error)
+                        .or(() -> Causes.chain(error).stream()
+                                .filter(cause -> cause.getClass().getName().startsWith(JACKSON))
+                                .findFirst()
+                                .map(cause -> JsonComplaints.explain(cause)))
+                        .map(reason -> ": " + reason)
+                        .orElse(
+                                Causes.message(root).startsWith("Unknown magic byte")
+                                        ? ": it lacks the schema registry's five-byte prefix"
+                                        : "");
     }
 
     private static Throwable root(Throwable error) {
-        return causes(error).reduce(error, (outer, inner) -> inner);
+        List<Throwable> chain = Causes.chain(error);
+        return chain.get(chain.size() - 1);
     }
 
-    private static Stream<Throwable> causes(Throwable error) {
-        return Stream.iterate(error, Objects::nonNull, Throwable::getCause).limit(MAX_CAUSES);
+    private static boolean wasThrownInAClient(Throwable error) {
+        return Arrays.stream(error.getStackTrace())
+                .anyMatch(frame -> CLIENT_PACKAGES.stream().anyMatch(frame.getClassName()::startsWith));
     }
 
     private static boolean isAmong(Throwable error, List<Class<?>> types, List<String> packages) {

@@ -1,16 +1,15 @@
 package io.penstock.autoconfigure.internal.binding;
 
+import io.penstock.autoconfigure.internal.springkafka.DeserializerClasses;
+import io.penstock.internal.support.Causes;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Supplier;
-import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.serialization.Deserializer;
-import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.log.LogAccessor;
-import org.springframework.kafka.support.serializer.SerializationUtils;
+import org.slf4j.LoggerFactory;
 
 /** Lets many threads use a Kafka deserializer, which was written to be called by one. */
 interface Deserializers extends AutoCloseable {
@@ -30,12 +29,7 @@ interface Deserializers extends AutoCloseable {
     private static @Nullable Object call(Deserializer<?> deserializer, String topic, Headers headers, byte[] bytes) {
         Object result = deserializer.deserialize(topic, headers, bytes);
         if (result == null) {
-            // ErrorHandlingDeserializer reports a failure as null and a header. That must not pass for a tombstone.
-            for (Header header : headers) {
-                if (header.getClass().getName().endsWith(".serializer.DeserializationExceptionHeader")) {
-                    SpringKafka.rethrow(header);
-                }
-            }
+            DeserializerClasses.throwReportedFailure(headers);
         }
         return result;
     }
@@ -66,7 +60,11 @@ interface Deserializers extends AutoCloseable {
         @Override
         public void close() {
             for (Deserializer<?> next = idle.poll(); next != null; next = idle.poll()) {
-                Utils.closeQuietly(next, name());
+                try {
+                    next.close();
+                } catch (Throwable e) {
+                    LoggerFactory.getLogger(Deserializers.class).warn("Closing {} failed", name(), Causes.printable(e));
+                }
             }
         }
     }
@@ -91,17 +89,5 @@ interface Deserializers extends AutoCloseable {
 
         @Override
         public void close() {}
-    }
-
-    /** Loaded only once one of spring-kafka's classes has been seen. */
-    final class SpringKafka {
-
-        private SpringKafka() {}
-
-        static void rethrow(Header header) {
-            RuntimeException failure = SerializationUtils.byteArrayToDeserializationException(
-                    new LogAccessor(Deserializers.class), header);
-            throw failure != null ? failure : new IllegalStateException("ErrorHandlingDeserializer reported a failure");
-        }
     }
 }

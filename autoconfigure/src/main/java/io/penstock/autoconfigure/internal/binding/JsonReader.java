@@ -2,52 +2,44 @@ package io.penstock.autoconfigure.internal.binding;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.penstock.autoconfigure.internal.springkafka.MappedHeader;
 import io.penstock.container.ListenerConfigurationException;
-import java.time.DateTimeException;
+import io.penstock.listener.UnbindableRecordException;
 import java.util.Arrays;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.BeanUtils;
 import org.springframework.context.ApplicationContext;
-import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.ResolvableType;
 import tools.jackson.core.JacksonException;
-import tools.jackson.core.TokenStreamLocation;
-import tools.jackson.core.exc.InputCoercionException;
-import tools.jackson.core.exc.StreamConstraintsException;
-import tools.jackson.core.exc.StreamReadException;
-import tools.jackson.core.exc.UnexpectedEndOfInputException;
 import tools.jackson.databind.JavaType;
 import tools.jackson.databind.ObjectReader;
 import tools.jackson.databind.exc.InvalidDefinitionException;
-import tools.jackson.databind.exc.InvalidTypeIdException;
-import tools.jackson.databind.exc.MismatchedInputException;
-import tools.jackson.databind.exc.UnrecognizedPropertyException;
-import tools.jackson.databind.exc.ValueInstantiationException;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.type.TypeFactory;
 
-/** Reads JSON with the application's own mapper. The only class here that links to Jackson. */
+/** Reads JSON with the application's own mapper. It is loaded only where Jackson is present. */
 record JsonReader(Part part, ObjectReader reader) implements BytesReader {
-
-    /** The end of a complaint about one character, which is Jackson's text alone. */
-    private static final Pattern EXPECTATION = Pattern.compile("Unexpected character .*: (was expecting .*)");
 
     static BytesReader create(ApplicationContext context, Part part, ResolvableType type) {
         JsonMapper mapper = context.getBeanProvider(JsonMapper.class)
                 .getIfAvailable(() -> JsonMapper.builder().findAndAddModules().build());
         try {
-            ObjectReader reader = mapper.readerFor(javaType(type, mapper.getTypeFactory()));
+            JavaType javaType = javaType(type, mapper.getTypeFactory());
+            Jackson2Annotations.check(javaType, mapper.deserializationConfig());
+            ObjectReader reader = mapper.readerFor(javaType);
             // A document that breaks off is enough for Jackson to notice that it has no way to build the type.
             probe(reader, "{\"\":0".getBytes(UTF_8));
             return new JsonReader(part, reader);
         } catch (InvalidDefinitionException e) {
             throw new ListenerConfigurationException(
                     "Its " + part.name() + " cannot be read from JSON as " + type + ": " + e.getOriginalMessage() + ".",
-                    "Use a type that Jackson can build, or set " + (part.isKey() ? "key" : "value") + "-deserializer.",
+                    "Use a type that Jackson can build, or " + part.deserializerAdvice() + ".",
                     e);
         }
+    }
+
+    static MappedHeader mappedHeader(String name, ResolvableType type) {
+        return new MappedHeader(name, javaType(type, TypeFactory.createDefaultInstance()));
     }
 
     private static void probe(ObjectReader reader, byte[] brokenOff) {
@@ -77,6 +69,9 @@ record JsonReader(Part part, ObjectReader reader) implements BytesReader {
 
     @Override
     public @Nullable Object read(byte[] data, int start, int length) {
+        if (mayBeBinary(data, start, length)) {
+            throw refusal("it is not text", null, data, start, length);
+        }
         try {
             return reader.readValue(data, start, length);
         } catch (JacksonException e) {
@@ -87,81 +82,50 @@ record JsonReader(Part part, ObjectReader reader) implements BytesReader {
             if (e instanceof InvalidDefinitionException) {
                 // With no cause, and cut where it turns from the class to the document.
                 throw new IllegalStateException(
-                        e.getOriginalMessage().replaceFirst("(?s) value \\(.*", " value") + where(e));
+                        e.getOriginalMessage().replaceFirst("(?s) value \\(.*", " value") + JsonComplaints.where(e));
             }
-            String type = reader.getValueType().getRawClass().getSimpleName();
-            throw part.unbindable(
-                    length == 0 ? "is empty, so it is no " + type : "is no " + type + ": " + explain(e), e);
+            throw refusal(JsonComplaints.explain(e), e, data, start, length);
+        } catch (Throwable e) {
+            // Jackson does not wrap what the root type's own deserializer throws.
+            if (DecodingFaults.isBadBytes(e)) {
+                throw refusal("reading it threw " + DecodingFaults.describe(e), e, data, start, length);
+            }
+            throw e;
         }
     }
 
-    /** Why and where, for one of Jackson's exceptions. */
-    static String explain(Throwable failure) {
-        JacksonException e = (JacksonException) failure;
-        return why(e) + where(e);
+    private UnbindableRecordException refusal(
+            String reason, @Nullable Throwable cause, byte[] data, int start, int length) {
+        Class<?> type = reader.getValueType().getRawClass();
+        String name = type.getSimpleName();
+        return part.unbindable(
+                length == 0
+                        ? "is empty, so it is no " + name
+                        : "is no " + name + ": "
+                                + Mismatches.name(part, type, data, start, length)
+                                        .map(mismatch ->
+                                                BeanUtils.isSimpleValueType(type) ? reason + "; " + mismatch : mismatch)
+                                        .orElse(reason),
+                cause);
     }
 
-    /** In our own words, because Jackson's quote the document. */
-    private static String why(JacksonException e) {
-        Throwable root = NestedExceptionUtils.getMostSpecificCause(e);
-        if (root instanceof UnexpectedEndOfInputException) {
-            return "the JSON breaks off";
+    /**
+     * Jackson takes a zero among the first bytes for a sign of UTF-16 or UTF-32, and so would read the binary number 49
+     * as the text 1. That is safe only for a document that opens with a bracket, a quote or a byte order mark.
+     */
+    private static boolean mayBeBinary(byte[] data, int start, int length) {
+        if (length < 2 || (data[start] != 0 && data[start + 1] != 0)) {
+            return false;
         }
-        if (root instanceof StreamConstraintsException limit) {
-            return limit.getOriginalMessage();
+        int first = start;
+        while (first < start + length - 1 && data[first] == 0) {
+            first++;
         }
-        if (root instanceof InputCoercionException) {
-            return "a number is out of range";
-        }
-        if (root instanceof StreamReadException syntax) {
-            return whyNotJson(syntax.getOriginalMessage());
-        }
-        if (root instanceof DateTimeException) {
-            return "a date or time is not in the form that the mapper reads, by default ISO 8601";
-        }
-        if (e instanceof UnrecognizedPropertyException) {
-            return "the mapper refuses an unknown field";
-        }
-        if (e instanceof InvalidTypeIdException id) {
-            return id.getTypeId() == null ? "the type id is missing" : "the type id is unknown";
-        }
-        if (e instanceof ValueInstantiationException) {
-            return "a constructor threw " + root.getClass().getSimpleName();
-        }
-        if (e instanceof MismatchedInputException mismatch) {
-            String message = e.getOriginalMessage();
-            if (message.startsWith("Trailing token")) {
-                return "more follows the first JSON value";
-            }
-            if (message.startsWith("No content")) {
-                return "there is only white space";
-            }
-            if (message.startsWith("Missing") || message.startsWith("Cannot map `null`")) {
-                return "a required value is missing or null";
-            }
-            Class<?> wanted = mismatch.getTargetType();
-            return "the JSON does not fit" + (wanted == null ? "" : " the type " + wanted.getSimpleName());
-        }
-        return "reading it threw " + root.getClass().getSimpleName();
+        return "{[\"\u00FE".indexOf(data[first] & 0xFF) < 0;
     }
 
-    private static String whyNotJson(String message) {
-        if (message.startsWith("Invalid UTF-8")) {
-            return "it is not valid UTF-8";
-        }
-        Matcher expectation = EXPECTATION.matcher(message);
-        return "it is not valid JSON" + (expectation.matches() ? "; the parser " + expectation.group(1) : "");
-    }
-
-    private static String where(JacksonException e) {
-        String path = e.getPath().stream()
-                .map(step ->
-                        step.getPropertyName() != null ? "." + step.getPropertyName() : "[" + step.getIndex() + "]")
-                .collect(Collectors.joining());
-        TokenStreamLocation at = e.getLocation();
-        return (path.isEmpty() ? "" : " at $" + path.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", " "))
-                + (at == null || at.getLineNr() < 1
-                        ? ""
-                        : " (line " + at.getLineNr() + ", column " + at.getColumnNr() + ")");
+    @Override
+    public boolean usesMapper() {
+        return true;
     }
 }

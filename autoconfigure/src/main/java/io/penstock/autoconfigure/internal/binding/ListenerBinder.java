@@ -31,11 +31,17 @@ public final class ListenerBinder {
             DispatchSettings settings,
             List<RecordFilter> filters,
             List<RecordInterceptor> interceptors) {
-        Callee callee = Callee.of(target);
-        Signature signature = Signature.of(callee.parameters());
+        Callee callee = Callee.of(target, context);
+        AttributeValues attributes = new AttributeValues(
+                context, target instanceof ListenerDefinition.MethodTarget method ? method.bean() : target);
+        Signature signature = Signature.of(callee.parameters(), attributes);
         Decoders decoders = new Decoders(context, settings.properties(), deserializerLocks);
         try {
-            Arguments arguments = new Arguments(context, signature, decoders, settings.groupId());
+            Arguments arguments = new Arguments(
+                    context,
+                    signature,
+                    decoders,
+                    new HeaderArguments(decoders.readers(), attributes, settings.groupId()));
             Invoker invoker = Invoker.of(callee.handle(), arguments.build());
             if (filters.isEmpty() && interceptors.isEmpty()) {
                 return new BoundListener(invoker, signature, decoders);

@@ -13,6 +13,11 @@ record Part(String name, boolean isKey) {
         return new Part("header '" + name + "'", false);
     }
 
+    /** How to read this part in a format that binding does not know. */
+    String deserializerAdvice() {
+        return isKey || equals(VALUE) ? "set " + name + "-deserializer" : "decode a byte[] yourself";
+    }
+
     UnbindableRecordException unbindable(String predicate, @Nullable Throwable cause) {
         return new UnbindableRecordException("The record's " + name + " " + predicate, cause, isKey);
     }

@@ -32,7 +32,7 @@ record Screening(
                 } else {
                     call.filtered(i);
                 }
-            } catch (RuntimeException e) {
+            } catch (Throwable e) {
                 call.blame(i);
                 throw e;
             }
@@ -64,6 +64,9 @@ record Screening(
             stage = listener.invoke(call, admitted);
         } catch (Throwable thrown) {
             error = thrown;
+            if (entered < each * admitted.size()) {
+                call.blame(admitted.get(entered / each).index());
+            }
         }
         Throwable late = null;
         while (--entered >= 0) {
@@ -71,7 +74,7 @@ record Screening(
                 interceptors
                         .get(entered % each)
                         .after(listenerId, admitted.get(entered / each).record(), error);
-            } catch (RuntimeException thrown) {
+            } catch (Throwable thrown) {
                 late = late == null ? thrown : late;
             }
         }
@@ -93,62 +96,17 @@ record Screening(
     }
 
     private ConsumerRecord<?, ?> decode(RecordBlock block, int index) throws InterruptedException {
-        Object key = decodeOrFault(keys, block, index);
-        Object value = decodeOrFault(values, block, index);
-        ConsumerRecord<Object, Object> record = block.toRecord(index, key, value);
-        return key instanceof Fault || value instanceof Fault ? new Unreadable(record) : record;
+        return PartlyReadRecord.of(
+                block, index, tryToDecode(keys, block, index), tryToDecode(values, block, index), block.headers(index));
     }
 
-    private static @Nullable Object decodeOrFault(Decoder decoder, RecordBlock block, int index)
+    /** A part that cannot be read fails only when it is asked for, so that a filter can drop a record by its headers. */
+    private static @Nullable Object tryToDecode(Decoder decoder, RecordBlock block, int index)
             throws InterruptedException {
         try {
             return decoder.decode(block, index);
         } catch (UnbindableRecordException e) {
-            return new Fault(e);
-        }
-    }
-
-    private record Fault(UnbindableRecordException error) {
-
-        @Override
-        public String toString() {
-            return "(unreadable)";
-        }
-    }
-
-    /** Fails only when the bad part is asked for, so that a filter can drop a foreign record by its headers. */
-    private static final class Unreadable extends ConsumerRecord<Object, Object> {
-
-        Unreadable(ConsumerRecord<Object, Object> record) {
-            super(
-                    record.topic(),
-                    record.partition(),
-                    record.offset(),
-                    record.timestamp(),
-                    record.timestampType(),
-                    record.serializedKeySize(),
-                    record.serializedValueSize(),
-                    record.key(),
-                    record.value(),
-                    record.headers(),
-                    record.leaderEpoch());
-        }
-
-        @Override
-        public Object key() {
-            return unlessFault(super.key());
-        }
-
-        @Override
-        public Object value() {
-            return unlessFault(super.value());
-        }
-
-        private static Object unlessFault(Object part) {
-            if (part instanceof Fault fault) {
-                throw fault.error();
-            }
-            return part;
+            return new PartlyReadRecord.Unreadable(e);
         }
     }
 }

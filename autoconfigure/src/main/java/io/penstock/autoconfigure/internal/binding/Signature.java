@@ -2,6 +2,8 @@ package io.penstock.autoconfigure.internal.binding;
 
 import io.penstock.annotation.Header;
 import io.penstock.annotation.Key;
+import io.penstock.autoconfigure.internal.springkafka.HeaderNames;
+import io.penstock.autoconfigure.internal.springkafka.MessagingParameters;
 import io.penstock.container.ListenerConfigurationException;
 import io.penstock.listener.Acknowledgment;
 import io.penstock.listener.RecordInfo;
@@ -9,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Headers;
 import org.springframework.core.ResolvableType;
@@ -19,23 +22,6 @@ import org.springframework.core.ResolvableType;
  * @param batch whether the listener takes lists, in which case a slot describes one element
  */
 record Signature(List<Slot> slots, boolean batch) {
-
-    static final String MESSAGING = "org.springframework.messaging.handler.annotation.";
-
-    /** The header name by which spring-kafka's listeners ask for the key. */
-    private static final String RECEIVED_KEY = "kafka_receivedMessageKey";
-
-    private static final String USE_RECORD = "Take the value, or a ConsumerRecord.";
-    private static final String USE_HEADERS = "Take org.apache.kafka.common.header.Headers, without an annotation.";
-
-    /** What spring-kafka would fill in, and JSON binding would only misread. */
-    private static final Map<String, String> FOREIGN = Map.of(
-            "org.springframework.kafka.support.Acknowledgment", "Import io.penstock.listener.Acknowledgment instead.",
-            "org.springframework.kafka.listener.adapter.ConsumerRecordMetadata", "Take a RecordInfo.",
-            "org.springframework.messaging.Message", USE_RECORD,
-            "org.springframework.messaging.MessageHeaders", USE_HEADERS,
-            "org.apache.kafka.clients.consumer.ConsumerRecords", "Take a List<ConsumerRecord<K, V>>.",
-            "org.apache.kafka.clients.consumer.Consumer", "Use the ListenerRegistry bean to pause and seek.");
 
     enum Role {
         VALUE,
@@ -50,20 +36,20 @@ record Signature(List<Slot> slots, boolean batch) {
     /** @param header the header's name, for that role */
     record Slot(Role role, Declared declared, String header) {}
 
-    static Signature of(List<Declared> parameters) {
+    static Signature of(List<Declared> parameters, AttributeValues attributes) {
         boolean batch = parameters.stream()
                 .anyMatch(parameter ->
-                        parameter.is(List.class) && headerName(parameter).isEmpty() && !isKey(parameter));
+                        parameter.is(List.class) && writtenHeaderName(parameter).isEmpty() && !hasKeyMark(parameter));
         List<Slot> slots = new ArrayList<>();
         for (Declared parameter : parameters) {
-            checkNotForeign(parameter);
+            checkHasAMeaning(parameter);
             if (parameter.is(Acknowledgment.class)) {
                 slots.add(new Slot(Role.ACKNOWLEDGMENT, parameter, ""));
             } else if (!batch) {
-                slots.add(slot(parameter));
+                slots.add(slot(parameter, attributes));
             } else if (parameter.is(List.class)) {
-                checkNotForeign(parameter.argument(0));
-                slots.add(slot(parameter.argument(0)));
+                checkHasAMeaning(parameter.argument(0));
+                slots.add(slot(parameter.argument(0), attributes));
             } else {
                 throw new ListenerConfigurationException(
                         parameter.label() + " is for one record, but the listener takes batches.",
@@ -81,7 +67,8 @@ record Signature(List<Slot> slots, boolean batch) {
                     "Keep one, and mark the others with @Key or @Header.");
         }
         if (slots.stream().allMatch(slot -> slot.role() == Role.ACKNOWLEDGMENT)) {
-            throw new ListenerConfigurationException("It takes nothing from the record.", USE_RECORD);
+            throw new ListenerConfigurationException(
+                    "It takes nothing from the record.", "Take the value, or a ConsumerRecord.");
         }
         return new Signature(slots, batch);
     }
@@ -90,13 +77,12 @@ record Signature(List<Slot> slots, boolean batch) {
         return slots.stream().anyMatch(slot -> slot.role() == Role.ACKNOWLEDGMENT);
     }
 
-    /** The type that the listener takes the key or the value as, which is also what filters see. */
-    ResolvableType typeOf(Part part) {
+    /** How the listener takes the key or the value, which is also how filters see it. */
+    Declared declared(Part part) {
         return find(part.isKey() ? Role.KEY : Role.VALUE)
                 .map(declared -> declared.is(Optional.class) ? declared.argument(0) : declared)
                 .or(() -> find(Role.RECORD).map(declared -> declared.argument(part.isKey() ? 0 : 1)))
-                .map(Declared::type)
-                .orElse(ResolvableType.forClass(Object.class));
+                .orElseGet(() -> Declared.of(ResolvableType.forClass(Object.class)));
     }
 
     private Optional<Declared> find(Role role) {
@@ -106,12 +92,19 @@ record Signature(List<Slot> slots, boolean batch) {
                 .findFirst();
     }
 
-    private static Slot slot(Declared declared) {
-        if (isKey(declared)) {
+    private static Slot slot(Declared declared, AttributeValues attributes) {
+        Optional<String> header = headerName(declared, attributes);
+        if (hasKeyMark(declared) || header.filter(HeaderNames::isKey).isPresent()) {
             return new Slot(Role.KEY, declared, "");
         }
-        Optional<String> header = headerName(declared);
         if (header.isPresent()) {
+            Optional<String> fix =
+                    HeaderNames.replacement(header.get(), MessagingParameters.isHeader(declared.merged()));
+            if (fix.isPresent()) {
+                throw new ListenerConfigurationException(
+                        declared.label() + " asks for the header " + header.get() + ", which no record has.",
+                        fix.get());
+            }
             return new Slot(Role.HEADER, declared, header.get());
         }
         Role role = Map.<Class<?>, Role>of(
@@ -120,38 +113,45 @@ record Signature(List<Slot> slots, boolean batch) {
         return new Slot(role, declared, "");
     }
 
-    private static boolean isKey(Declared declared) {
-        return declared.annotation(Key.class.getName()).isPresent()
-                || headerName(declared).filter(RECEIVED_KEY::equals).isPresent();
+    private static boolean hasKeyMark(Declared declared) {
+        return declared.merged().isPresent(Key.class);
     }
 
-    private static Optional<String> headerName(Declared declared) {
-        return declared.annotation(Header.class.getName())
-                .or(() -> declared.annotation(MESSAGING + "Header"))
-                .map(annotation -> annotation.getString("value"))
-                .map(name -> {
-                    if (!name.isEmpty()) {
-                        return name;
-                    }
-                    if (declared.name() == null) {
-                        throw new ListenerConfigurationException(
-                                declared.label() + " does not name its header.", "Write @Header(\"the-name\").");
-                    }
-                    return declared.name();
-                });
+    private static Optional<String> writtenHeaderName(Declared declared) {
+        return declared.merged()
+                .get(Header.class)
+                .getValue("value", String.class)
+                .or(() -> MessagingParameters.headerName(declared.merged()));
     }
 
-    private static void checkNotForeign(Declared declared) {
-        String type = declared.type().toClass().getName();
-        String fix = declared.annotation(MESSAGING + "Headers").isPresent() ? USE_HEADERS : FOREIGN.get(type);
-        if (fix != null) {
-            throw new ListenerConfigurationException(declared.label() + ", a " + type + ", cannot be bound.", fix);
-        }
-        if (declared.annotation(MESSAGING + "Payload")
-                .filter(payload -> !payload.getString("value").isEmpty())
-                .isPresent()) {
+    private static Optional<String> headerName(Declared declared, AttributeValues attributes) {
+        return writtenHeaderName(declared).map(written -> {
+            String name = written.isEmpty() ? declared.name() : attributes.one(written);
+            if (name == null || name.isEmpty()) {
+                throw new ListenerConfigurationException(
+                        declared.label() + " does not name its header.", "Write @Header(\"the-name\").");
+            }
+            return name;
+        });
+    }
+
+    private static void checkHasAMeaning(Declared declared) {
+        Class<?> type = declared.type().toClass();
+        Optional<String> fix = MessagingParameters.replacement(declared.merged(), type);
+        if (fix.isPresent()) {
             throw new ListenerConfigurationException(
-                    declared.label() + " has an expression in @Payload, which is not evaluated.", USE_RECORD);
+                    declared.label() + ", a " + type.getName() + ", cannot be bound.", fix.get());
+        }
+        long marks = Stream.of(
+                        hasKeyMark(declared),
+                        writtenHeaderName(declared).isPresent(),
+                        MessagingParameters.isPayload(declared.merged()))
+                .filter(present -> present)
+                .count();
+        if (marks > 1) {
+            throw new ListenerConfigurationException(
+                    declared.label() + " is marked as more than one part of the record.",
+                    "Keep one of @Key, @Header and @Payload.");
         }
     }
 }

@@ -1,6 +1,7 @@
 package io.penstock.autoconfigure.internal.binding;
 
 import io.penstock.container.ListenerConfigurationException;
+import io.penstock.internal.support.OneLine;
 import jakarta.validation.ConstraintViolation;
 import jakarta.validation.ConstraintViolationException;
 import jakarta.validation.Validator;
@@ -46,7 +47,7 @@ final class Validation implements Consumer<Object> {
                     .sorted()
                     .limit(MAX_SHOWN)
                     .collect(Collectors.joining("; "));
-            throw part.unbindable("is not valid: " + reasons, new ConstraintViolationException(violations));
+            throw part.unbindable("is not valid: " + OneLine.of(reasons), new ConstraintViolationException(violations));
         }
     }
 

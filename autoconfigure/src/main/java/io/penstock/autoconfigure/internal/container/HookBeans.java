@@ -7,6 +7,9 @@ import io.penstock.listener.RebalanceListener;
 import io.penstock.listener.RecordFilter;
 import io.penstock.listener.RecordInterceptor;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
@@ -36,6 +39,19 @@ record HookBeans(
                         .toList());
     }
 
+    /** The types of hook of which the listener has at least one. */
+    Set<Class<?>> types() {
+        return Map.<Class<?>, List<?>>of(
+                        RecordFilter.class, filters,
+                        RecordInterceptor.class, interceptors,
+                        RebalanceListener.class, rebalanceListeners)
+                .entrySet()
+                .stream()
+                .filter(hooks -> !hooks.getValue().isEmpty())
+                .map(Map.Entry::getKey)
+                .collect(Collectors.toSet());
+    }
+
     private static <T> List<T> serving(Object owner, ListableBeanFactory beans, Class<T> type) {
         Stream<T> own = Stream.of(owner).filter(type::isInstance).map(type::cast);
         return Stream.concat(shared(beans, type).filter(bean -> bean != owner), own)
@@ -45,7 +61,7 @@ record HookBeans(
     private static <T> Stream<T> shared(ListableBeanFactory beans, Class<T> type) {
         return beans.getBeanProvider(type)
                 .orderedStream()
-                .filter(bean -> AnnotatedListeners.methodsOf(AopProxyUtils.ultimateTargetClass(bean))
+                .filter(bean -> ListenerMethods.of(AopProxyUtils.ultimateTargetClass(bean))
                         .isEmpty());
     }
 

@@ -10,6 +10,7 @@ import io.penstock.autoconfigure.internal.settings.SharedGroups;
 import io.penstock.autoconfigure.internal.settings.TotalBufferLimit;
 import io.penstock.autoconfigure.internal.settings.UnusedSettings;
 import io.penstock.autoconfigure.internal.springkafka.SpringKafkaFallbacks;
+import io.penstock.autoconfigure.internal.springkafka.SpringKafkaLeftovers;
 import io.penstock.container.ListenerConfigurationException;
 import io.penstock.container.ListenerDefinition;
 import io.penstock.internal.support.OneLine;
@@ -69,7 +70,7 @@ final class ListenerFactory {
             BoundListener code =
                     binder.bind(definition.target(), settings.dispatch(), hooks.filters(), hooks.interceptors());
             try {
-                leftovers.check(definition.target(), settings, hooks, code.acknowledges());
+                leftovers.check(definition.target(), settings, hooks.types(), code.shape());
                 totalBuffer.admit(settings);
                 log(settings, hooks);
                 unused.check(settings, traits(settings, code, hooks));

@@ -62,6 +62,11 @@ final class BootKafkaProperties {
         return layers;
     }
 
+    /** What Boot gives to its consumer factory, apart from the connection details. */
+    Map<String, Object> consumerKeys() {
+        return consumerKeys(properties);
+    }
+
     SpringKafkaJaas jaas() {
         KafkaProperties.Jaas jaas = properties.getJaas();
         return new SpringKafkaJaas(

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.dispatch.ListenerStatus;
+import io.penstock.internal.support.Causes;
 import io.penstock.internal.support.LogBudget;
 import io.penstock.listener.FailurePolicy;
 import io.penstock.listener.OnFailure;
@@ -90,11 +91,18 @@ public final class FailureJudge {
                     record,
                     summary,
                     next,
-                    giveUpTraces.allowsLine() ? error : null);
+                    giveUpTraces.allowsLine() ? Causes.printable(error) : null);
         } else if (error instanceof Error && errorLines.allowsLine()) {
-            LOG.error(line, listenerId, record.attempt(), record, summary, next, error);
+            LOG.error(line, listenerId, record.attempt(), record, summary, next, Causes.printable(error));
         } else if (retryLines.allowsLine()) {
-            LOG.warn(line, listenerId, record.attempt(), record, summary, next, record.attempt() == 1 ? error : null);
+            LOG.warn(
+                    line,
+                    listenerId,
+                    record.attempt(),
+                    record,
+                    summary,
+                    next,
+                    record.attempt() == 1 ? Causes.printable(error) : null);
         } else {
             LOG.debug(line, listenerId, record.attempt(), record, summary, next);
         }

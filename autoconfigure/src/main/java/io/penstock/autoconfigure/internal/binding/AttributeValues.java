@@ -1,10 +1,12 @@
-package io.penstock.autoconfigure.internal.container;
+package io.penstock.autoconfigure.internal.binding;
 
 import io.penstock.container.ListenerConfigurationException;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -16,20 +18,27 @@ import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.expression.StandardBeanExpressionResolver;
+import org.springframework.expression.Expression;
+import org.springframework.expression.ExpressionException;
+import org.springframework.expression.ParserContext;
+import org.springframework.expression.common.LiteralExpression;
+import org.springframework.expression.spel.standard.SpelExpressionParser;
 
 /** Resolves the placeholders and expressions in one bean's annotations. */
-final class AttributeValues {
+public final class AttributeValues {
 
-    /** Names the listener's own bean in an expression, as in spring-kafka. */
+    /** Names the listener's own bean in an expression. */
     private static final String OWN_BEAN = "__listener";
 
     private static final Pattern LONE_PLACEHOLDER = Pattern.compile("\\$\\{([^:${}]+)(:[^}]*)?}");
 
     private final ConfigurableApplicationContext context;
+    private final StandardBeanExpressionResolver resolver;
     private final BeanExpressionContext expressions;
 
-    AttributeValues(ConfigurableApplicationContext context, Object bean) {
+    public AttributeValues(ConfigurableApplicationContext context, Object bean) {
         this.context = context;
+        this.resolver = new StandardBeanExpressionResolver(context.getClassLoader());
         this.expressions = new BeanExpressionContext(context.getBeanFactory(), null) {
             @Override
             public boolean containsObject(String key) {
@@ -43,11 +52,11 @@ final class AttributeValues {
         };
     }
 
-    String one(String attribute) {
+    public String one(String attribute) {
         return Objects.toString(resolve(attribute), "").strip();
     }
 
-    List<String> many(String[] attribute) {
+    public List<String> many(String[] attribute) {
         return Arrays.stream(attribute)
                 .flatMap(this::items)
                 .map(String::valueOf)
@@ -74,11 +83,30 @@ final class AttributeValues {
     }
 
     private @Nullable Object resolve(String text) {
+        return explaining(text, () -> resolver.evaluate(withoutPlaceholders(text), expressions));
+    }
+
+    String withoutPlaceholders(String text) {
+        return explaining(
+                text,
+                () -> context.getEnvironment()
+                        .resolveRequiredPlaceholders(
+                                Objects.toString(context.getBeanFactory().resolveEmbeddedValue(text), "")));
+    }
+
+    /** What evaluates the text, if it holds an expression. Only its syntax is checked now. */
+    Optional<Supplier<@Nullable Object>> expression(String text) {
+        Expression parsed = explaining(
+                text, () -> new SpelExpressionParser().parseExpression(text, ParserContext.TEMPLATE_EXPRESSION));
+        return parsed instanceof LiteralExpression
+                ? Optional.empty()
+                : Optional.of(() -> resolver.evaluate(text, expressions));
+    }
+
+    private static <T extends @Nullable Object> T explaining(String text, Supplier<T> step) {
         try {
-            String embedded = Objects.toString(context.getBeanFactory().resolveEmbeddedValue(text), "");
-            String resolved = context.getEnvironment().resolveRequiredPlaceholders(embedded);
-            return new StandardBeanExpressionResolver(context.getClassLoader()).evaluate(resolved, expressions);
-        } catch (IllegalArgumentException | BeansException e) {
+            return step.get();
+        } catch (IllegalArgumentException | BeansException | ExpressionException e) {
             throw new ListenerConfigurationException(
                     "'" + text + "' cannot be resolved: " + e.getMessage() + ".",
                     "Define what it refers to, or give a default, as in ${name:default}.",

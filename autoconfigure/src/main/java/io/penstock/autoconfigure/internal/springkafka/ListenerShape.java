@@ -1,0 +1,12 @@
+package io.penstock.autoconfigure.internal.springkafka;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a listener takes from its records, which decides whether a part of spring-kafka's configuration matters to it.
+ *
+ * @param valueType null if nothing looks at the value
+ * @param readsJson whether the application's mapper reads the value
+ */
+public record ListenerShape(
+        boolean acknowledges, boolean readsKey, @Nullable Class<?> valueType, boolean readsJson) {}

@@ -1,0 +1,74 @@
+package io.penstock.autoconfigure.internal.springkafka;
+
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.context.ApplicationContext;
+import org.springframework.kafka.support.JacksonMapperUtils;
+import org.springframework.kafka.support.converter.JacksonJsonMessageConverter;
+import org.springframework.kafka.support.converter.MessagingMessageConverter;
+import org.springframework.kafka.support.mapping.JacksonJavaTypeMapper;
+import tools.jackson.databind.DeserializationConfig;
+import tools.jackson.databind.JacksonModule;
+import tools.jackson.databind.MapperFeature;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Decides whether binding gives a listener the values that one of spring-kafka's message converters would. */
+final class MessageConverters {
+
+    static final String COUNTERPART = "penstock.value-deserializer, or the application's JsonMapper, which reads JSON:"
+            + " move the converter's settings there (spring.jackson.*), and build the converter with that bean";
+
+    private MessageConverters() {}
+
+    static boolean isReplaced(Object converter, ListenerShape shape, ApplicationContext context) {
+        // A converter of the application's own may do anything.
+        if (!converter.getClass().getName().startsWith("org.springframework.kafka.support.converter.")
+                || !(converter instanceof MessagingMessageConverter)
+                || new DirectFieldAccessor(converter).getPropertyValue("messagingConverter") != null) {
+            return false;
+        }
+        return !shape.readsJson()
+                || converter.getClass() == MessagingMessageConverter.class
+                || Json.readsAsBindingDoes(converter, context);
+    }
+
+    /** Loaded only for a listener that reads JSON, and so only where Jackson 3 is present. */
+    private static final class Json {
+
+        static boolean readsAsBindingDoes(Object converter, ApplicationContext context) {
+            if (!(converter instanceof JacksonJsonMessageConverter json)
+                    || json.getTypeMapper().getTypePrecedence() != JacksonJavaTypeMapper.TypePrecedence.INFERRED
+                    || !(new DirectFieldAccessor(json).getPropertyValue("jsonMapper") instanceof JsonMapper theirs)) {
+                return false;
+            }
+            JsonMapper stock = JacksonMapperUtils.enhancedJsonMapper();
+            JsonMapper ours = context.getBeanProvider(JsonMapper.class).getIfAvailable(() -> stock);
+            boolean untouched = settingsOf(theirs).equals(settingsOf(stock))
+                    || settingsOf(theirs).equals(settingsOf(new JsonMapper()));
+            return theirs == ours || (untouched && ours.deserializationConfig().getPropertyNamingStrategy() == null);
+        }
+
+        /** What decides how a mapper reads. */
+        private static List<@Nullable Object> settingsOf(JsonMapper mapper) {
+            DeserializationConfig config = mapper.deserializationConfig();
+            return Arrays.asList(
+                    config.getPropertyNamingStrategy(),
+                    config.getEnumNamingStrategy(),
+                    config.getDeserializationFeatures(),
+                    config.getFormatReadFeatures(),
+                    config.getDatatypeFeatures(),
+                    Arrays.stream(MapperFeature.values()).map(config::isEnabled).toList(),
+                    config.getDateFormat().getClass(),
+                    config.getTimeZone(),
+                    config.mixInCount(),
+                    config.getDefaultTyper(config.constructType(Object.class)),
+                    config.getDefaultVisibilityChecker().toString(),
+                    config.getAnnotationIntrospector().getClass(),
+                    mapper.registeredModules().stream()
+                            .map(JacksonModule::getClass)
+                            .toList());
+        }
+    }
+}
