@@ -70,11 +70,6 @@
     </dependency>
 
     <dependency>
-      <groupId>com.tngtech.archunit</groupId>
-      <artifactId>archunit</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
       <groupId>io.penstock</groupId>
       <artifactId>penstock-testkit</artifactId>
       <scope>test</scope>
