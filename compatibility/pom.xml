@@ -15,6 +15,7 @@
 
   <modules>
     <module>kafka-2.8</module>
+    <module>kafka-3.7</module>
     <module>kafka-3.9</module>
     <module>boot-4.0</module>
     <module>boot-4.1</module>
@@ -37,10 +38,23 @@
       <artifactId>penstock-testkit</artifactId>
       <scope>test</scope>
     </dependency>
-    <!-- These two only order the build: they write the class paths of the old brokers. -->
+    <!-- These three only order the build: they write the class paths of the old brokers. -->
     <dependency>
       <groupId>io.penstock</groupId>
       <artifactId>penstock-compatibility-kafka-2.8</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.penstock</groupId>
+      <artifactId>penstock-compatibility-kafka-3.7</artifactId>
       <version>${project.version}</version>
       <type>pom</type>
       <scope>test</scope>

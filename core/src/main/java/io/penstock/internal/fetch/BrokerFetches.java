@@ -16,6 +16,7 @@ import io.penstock.internal.wire.KafkaSeam;
 import io.penstock.internal.wire.Network;
 import io.penstock.internal.wire.Request;
 import io.penstock.internal.wire.Response;
+import io.penstock.internal.wire.ResponseTooLargeException;
 import io.penstock.internal.wire.Route;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -58,17 +59,21 @@ final class BrokerFetches {
 
     /** One request in flight. */
     private record Flight(
-            Route route, Map<TopicPartition, FetchTarget> targets, long reserved, boolean inSession, long sentAt) {}
+            Route route,
+            Map<TopicPartition, FetchTarget> targets,
+            long reserved,
+            boolean inSession,
+            FetchPace.Wait allowedWait,
+            long sentAt) {}
 
-    private static final int SHORT_WAIT_MS = 25;
     private static final int LAST_VERSION_WITH_TOPIC_NAMES = 12;
 
     private final Shared shared;
     private final LoopClock clock;
     private final FetchSession session = new FetchSession();
     private final Backoff backoff;
-    private final int maxWaitMs;
-    private final int minBytes;
+    private final FetchPace pace;
+    private final OversizedBatches oversized;
     private final int maxBytes;
     private final byte isolationLevel;
     private final String rack;
@@ -86,8 +91,11 @@ final class BrokerFetches {
         this.clock = shared.context().clock();
         this.backoff = shared.context().newBackoff();
         AbstractConfig config = shared.context().config();
-        this.maxWaitMs = config.getInt(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG);
-        this.minBytes = config.getInt(ConsumerConfig.FETCH_MIN_BYTES_CONFIG);
+        this.pace = new FetchPace(
+                clock,
+                config.getInt(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG),
+                config.getInt(ConsumerConfig.FETCH_MIN_BYTES_CONFIG));
+        this.oversized = new OversizedBatches(shared.context().problems());
         this.maxBytes = config.getInt(ConsumerConfig.FETCH_MAX_BYTES_CONFIG);
         this.isolationLevel = shared.context().isolationLevel().id();
         this.rack = config.getString(ConsumerConfig.CLIENT_RACK_CONFIG);
@@ -113,6 +121,7 @@ final class BrokerFetches {
                 && !shortInFlight
                 && (!sessionInFlight || sessionMayBeHeld)
                 && backoff.isDue()
+                && pace.isDue()
                 && (!byName
                         || shared.metadata()
                                 .idCheck()
@@ -124,6 +133,11 @@ final class BrokerFetches {
 
     /** Sends the offered partitions, unless the budget has no room. */
     boolean trySend(FetchSizes sizes) {
+        boolean inSession = !sessionInFlight;
+        List<OwnedPartition> chosen = chosen(sizes, inSession);
+        if (chosen.isEmpty()) {
+            return true;
+        }
         long reserved = sizes.reservation(ready.size());
         if (!shared.budget().tryReserve(reserved)) {
             return false;
@@ -131,37 +145,35 @@ final class BrokerFetches {
         Map<TopicPartition, FetchTarget> targets = new LinkedHashMap<>();
         boolean useTopicIds = true;
         boolean backlog = false;
-        for (OwnedPartition state : chosen(sizes)) {
+        for (OwnedPartition state : chosen) {
             FetchTarget target = target(state, sizes);
             targets.put(state.partition(), target);
             useTopicIds &= !target.topicId().equals(Uuid.ZERO_UUID);
             backlog |= target.hasBacklog();
         }
-        boolean inSession = !sessionInFlight;
-        // Those left out must not wait long, should the others turn out to have little.
-        int waitMs = inSession && targets.size() == ready.size() ? maxWaitMs : Math.min(maxWaitMs, SHORT_WAIT_MS);
+        FetchPace.Wait wait = pace.choose(inSession, backlog, targets.size() < ready.size());
         FetchRequestData body = (inSession ? session.next(targets, useTopicIds) : FetchSession.standalone(targets))
-                .setMaxWaitMs(waitMs)
-                .setMinBytes(minBytes)
+                .setMaxWaitMs(wait.millis())
+                .setMinBytes(wait.minBytes())
                 .setMaxBytes(Math.min(maxBytes, sizes.recordBytes(targets.size())))
                 .setIsolationLevel(isolationLevel)
                 .setRackId(rack);
         if (inSession) {
             sessionInFlight = true;
-            sessionMayBeHeld = !backlog && maxWaitMs > SHORT_WAIT_MS;
+            sessionMayBeHeld = wait.mayBeHeld();
         } else {
             shortInFlight = true;
         }
         lastSentAt = clock.now();
         Route route = Route.to(node, inSession ? Route.Lane.FETCH : Route.Lane.CONTROL);
-        Flight flight = new Flight(route, targets, reserved, inSession, lastSentAt);
+        Flight flight = new Flight(route, targets, reserved, inSession, wait, lastSentAt);
         shared.network()
                 .send(
                         route,
                         new Request<>(
                                 useTopicIds ? Api.FETCH : Api.FETCH.upTo(LAST_VERSION_WITH_TOPIC_NAMES),
                                 version -> body,
-                                waitMs,
+                                wait.millis(),
                                 response -> onResponse(flight, response),
                                 failure -> onFailure(flight, failure)));
         return true;
@@ -171,13 +183,21 @@ final class BrokerFetches {
      * The broker reads every partition of a request, even once the response is full. So of those with a backlog, only the
      * longest waiting go in, as many as should fill it.
      */
-    private List<OwnedPartition> chosen(FetchSizes sizes) {
+    private List<OwnedPartition> chosen(FetchSizes sizes, boolean inSession) {
+        // A refusal closes the connection, and other requests share that of a short fetch.
+        OwnedPartition suspect = inSession ? oversized.nextSuspect(ready) : null;
+        if (suspect != null) {
+            return List.of(suspect);
+        }
         ready.sort(Comparator.comparingLong(OwnedPartition::servedTurn));
         List<OwnedPartition> chosen = new ArrayList<>();
         double room = 1.5 * sizes.responseBytes();
         for (OwnedPartition state : ready) {
             PartitionFeed feed = requireNonNull(state.feed());
             long backlog = feed.endOffset() - feed.cursor().offset();
+            if (oversized.isSuspect(state)) {
+                continue;
+            }
             if (backlog <= 0) {
                 chosen.add(state);
             } else if (room > 0) {
@@ -229,13 +249,31 @@ final class BrokerFetches {
             shared.counter().succeeded(flight.sentAt(), clock.now());
             shared.context().problems().clear(subject(node));
             byName = response.version() <= LAST_VERSION_WITH_TOPIC_NAMES;
-            for (FetchTarget target : flight.targets().values()) {
-                target.state().answered(clock.now());
-                shared.metadata().idCheck().seen(target.partition().topic());
-            }
-            accept(response.body(), answered.iterator(), hold);
+            boolean empty = accept(response.body(), answered.iterator(), hold);
+            review(flight, empty);
         }
         hold.release(0);
+    }
+
+    /** Looks at every partition that was asked for, since a session's answer leaves out those without news. */
+    private void review(Flight flight, boolean empty) {
+        boolean missedBacklog = false;
+        for (FetchTarget target : flight.targets().values()) {
+            OwnedPartition state = target.state();
+            state.answered(clock.now());
+            oversized.answered(state);
+            shared.metadata().idCheck().seen(target.partition().topic());
+            if (state.isCurrent(target.token()) && target.broughtNothing()) {
+                missedBacklog |= target.hasBacklog();
+                if (target.isBeyondTheEnd()) {
+                    // The broker answers at once for such a partition, which would end every long poll.
+                    state.backoff().fail();
+                }
+            }
+        }
+        if (flight.inSession()) {
+            pace.answered(flight.allowedWait(), clock.now() - flight.sentAt(), empty, missedBacklog);
+        }
     }
 
     /** The target of each partition in the response, in its order; null if it has one that was not asked for. */
@@ -261,7 +299,8 @@ final class BrokerFetches {
         return answered;
     }
 
-    private void accept(FetchResponseData body, Iterator<FetchTarget> targets, FetchBudget.Hold hold) {
+    /** Returns whether the response had no records. */
+    private boolean accept(FetchResponseData body, Iterator<FetchTarget> targets, FetchBudget.Hold hold) {
         body.nodeEndpoints()
                 .forEach(endpoint -> shared.metadata()
                         .view()
@@ -282,6 +321,7 @@ final class BrokerFetches {
         if (!body.responses().isEmpty()) {
             shared.onFetched().run();
         }
+        return first;
     }
 
     private void discard(Flight flight, Errors error) {
@@ -308,10 +348,14 @@ final class BrokerFetches {
     private void onFailure(Flight flight, KafkaException failure) {
         land(flight);
         shared.counter().failed();
-        backoff.fail();
         if (flight.inSession()) {
             session.restart();
         }
+        if (failure instanceof ResponseTooLargeException refusal) {
+            oversized.refused(flight.targets().values(), refusal);
+            return;
+        }
+        backoff.fail();
         if (failure instanceof UnsupportedVersionException) {
             shared.context().problems().raise(subject(node), failure);
         }

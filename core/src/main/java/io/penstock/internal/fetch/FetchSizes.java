@@ -1,5 +1,6 @@
 package io.penstock.internal.fetch;
 
+import io.penstock.internal.support.JvmMemory;
 import io.penstock.internal.wire.BufferPool;
 
 /**
@@ -24,7 +25,7 @@ record FetchSizes(
     /** The most for one response, headers included. */
     int responseBytes() {
         // Idle brokers keep their reservations during long polls, so together they get only half.
-        long share = budget / Math.max(8, 2L * brokers);
+        long share = Math.min(budget / Math.max(8, 2L * brokers), JvmMemory.LIMITS.largestBatch());
         return (int) Long.highestOneBit(Math.max(2 * RESPONSE_HEADER_BYTES, Math.min(share, MOST_RESPONSE_BYTES)));
     }
 

@@ -29,6 +29,15 @@ record FetchTarget(
                 && topicId.equals(other.topicId);
     }
 
+    boolean broughtNothing() {
+        return feed.cursor().offset() <= from.offset();
+    }
+
+    /** As is an offset that was committed within a transaction that is still open, under read_committed. */
+    boolean isBeyondTheEnd() {
+        return feed.endOffset() >= 0 && feed.endOffset() < from.offset();
+    }
+
     boolean hasBacklog() {
         return feed.endOffset() > from.offset();
     }

@@ -27,7 +27,7 @@ public final class Fetcher {
     /** A feed paused for less than this is taken to be catching its breath, and keeps its bytes. */
     private static final long DROP_PAUSED_AFTER_MS = 200;
 
-    private static final long TRIM_POOL_EVERY_MS = 30_000;
+    private static final long TRIM_POOL_EVERY_MS = 3_000;
 
     private final LoopClock clock;
     private final SubscriptionState subscriptions;
@@ -100,6 +100,7 @@ public final class Fetcher {
         budget.wakeOnRelease(waitsForRoom);
         if (clock.reached(trimAt)) {
             trimAt = clock.now() + TRIM_POOL_EVERY_MS;
+            clock.wakeAt(trimAt);
             budget.pool().trim();
         }
     }

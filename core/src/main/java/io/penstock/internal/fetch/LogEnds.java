@@ -43,6 +43,10 @@ final class LogEnds {
         }
         Question last = questions.get(feed);
         if (last == null || (last.answer().isDone() && now - last.askedAt() >= ASK_EVERY_MS)) {
+            if (feed.endOffset() > feed.cursor().offset() && feed.isDrained() && !feed.isPaused()) {
+                // A follower that has stopped copying gives no error. The leader names it again only if it is in sync.
+                state.readFromLeader();
+            }
             ask(feed, IsolationLevel.READ_UNCOMMITTED, highWatermark -> accept(feed, highWatermark));
         }
     }

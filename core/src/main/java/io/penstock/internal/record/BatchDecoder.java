@@ -4,6 +4,7 @@ import io.penstock.internal.subscription.BatchLayout;
 import io.penstock.internal.subscription.FetchedBatches;
 import io.penstock.internal.subscription.PartitionFeed;
 import io.penstock.internal.subscription.Position;
+import io.penstock.internal.support.JvmMemory;
 import java.nio.ByteBuffer;
 import org.apache.kafka.common.errors.CorruptRecordException;
 import org.apache.kafka.common.record.TimestampType;
@@ -12,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 /** Turns a feed's bytes into {@link RecordBlock}s. Owned by one thread at a time; it may serve any number of feeds. */
 public final class BatchDecoder implements AutoCloseable {
 
-    /** The most that one batch may inflate to. */
-    public static final int MAX_INFLATED_BYTES = 256 * 1024 * 1024;
+    /** The most that one batch may inflate to, however large the heap is. */
+    public static final int MAX_INFLATED_BYTES = JvmMemory.MAX_BATCH_BYTES;
 
     /** Small batches share a block up to this size, which still fits the processor's nearest caches. */
     private static final int BLOCK_BYTES = 32 * 1024;
@@ -25,9 +26,13 @@ public final class BatchDecoder implements AutoCloseable {
     private static final short ABORT_MARKER = 0;
 
     private final BatchHeader header = new BatchHeader();
-    private final Decompressor decompressor;
     private final boolean checkCrcs;
-    private final int maxInflatedBytes;
+    private final BatchLimit limit;
+
+    /** Borrowed for one {@link #read}, if that meets a compressed batch. */
+    private @Nullable Decompressor decompressor;
+
+    private boolean closed;
 
     public BatchDecoder() {
         this(true);
@@ -39,15 +44,15 @@ public final class BatchDecoder implements AutoCloseable {
 
     public BatchDecoder(boolean checkCrcs, int maxInflatedBytes) {
         this.checkCrcs = checkCrcs;
-        this.maxInflatedBytes = maxInflatedBytes;
-        this.decompressor = new Decompressor(maxInflatedBytes);
+        this.limit = new BatchLimit(maxInflatedBytes, JvmMemory.LIMITS);
+        Decompressors.SHARED.join();
     }
 
     /**
      * Refills the block with the feed's next batch, or with several small ones.
      *
      * @return false if the feed has no bytes; the block is then empty and keeps its {@link RecordBlock#next()}
-     * @throws BadBatchException if the very next batch is bad. The block is then empty, and the feed stays on the batch
+     * @throws BadBatchException if the very next batch is bad, or too large for the heap. The block is then empty, and the feed stays on the batch
      */
     public boolean read(PartitionFeed feed, RecordBlock block) {
         FetchedBatches batches = feed.take();
@@ -63,7 +68,11 @@ public final class BatchDecoder implements AutoCloseable {
             filled = true;
             return true;
         } finally {
-            // After an OutOfMemoryError, say, records that nobody received lie behind the buffer's position.
+            if (decompressor != null) {
+                Decompressors.SHARED.giveBack(decompressor);
+                decompressor = null;
+            }
+            // After an unexpected error, records that nobody received lie behind the buffer's position.
             boolean overshot = !filled && batches.bytes().position() != start;
             if (overshot) {
                 batches.bytes().position(start);
@@ -94,9 +103,9 @@ public final class BatchDecoder implements AutoCloseable {
                     break;
                 }
                 decode(bytes, offset, aborted, block);
-            } catch (CorruptRecordException e) {
+            } catch (CorruptRecordException | OutOfMemoryError e) {
                 if (first) {
-                    throw new BadBatchException(block.partition(), offset, e);
+                    throw new BadBatchException(block.partition(), offset, asRefusal(e));
                 }
                 block.truncate(count, size);
                 break;
@@ -111,6 +120,13 @@ public final class BatchDecoder implements AutoCloseable {
         block.shrink();
         block.finish(next);
         batches.advanceTo(next);
+    }
+
+    /** The array that was refused is the only large thing that decoding asks for, so the JVM is none the worse. */
+    private static CorruptRecordException asRefusal(Throwable error) {
+        return error instanceof CorruptRecordException damage
+                ? damage
+                : new CorruptRecordException("the heap has no room for it now (" + error.getMessage() + ")");
     }
 
     private boolean fits(RecordBlock block, int bytesRead) {
@@ -156,19 +172,22 @@ public final class BatchDecoder implements AutoCloseable {
         int start = block.size();
         int payloadStart = bytes.position() + BatchLayout.HEADER_SIZE;
         int payloadLength = header.size - BatchLayout.HEADER_SIZE;
-        if (payloadLength > maxInflatedBytes) {
-            throw new CorruptRecordException("it is larger than the limit of " + (maxInflatedBytes >> 20) + " MiB");
-        }
         if (header.codec() == 0 || payloadLength == 0) {
+            limit.check(payloadLength);
             block.extend(payloadLength);
             bytes.get(payloadStart, block.data(), start, payloadLength);
         } else {
-            decompressor.inflate(header.codec(), bytes, payloadStart, payloadLength, block);
+            if (decompressor == null) {
+                decompressor = Decompressors.SHARED.borrow();
+            }
+            decompressor.inflate(header.codec(), bytes, payloadStart, payloadLength, block, limit);
         }
         int length = block.size() - start;
         if (header.recordCount < 0 || header.recordCount > length / MIN_RECORD_BYTES) {
             throw new CorruptRecordException("it claims " + header.recordCount + " records in " + length + " bytes");
         }
+        // The columns of tiny records take several times their bytes.
+        limit.check((long) header.recordCount * RecordBlock.COLUMN_BYTES);
         block.reserveRecords(header.recordCount);
         index(start, from, block);
     }
@@ -209,9 +228,12 @@ public final class BatchDecoder implements AutoCloseable {
         }
     }
 
-    /** Frees the codecs' native memory. */
+    /** Frees the codecs' native memory, if no other decoder is open. */
     @Override
     public void close() {
-        decompressor.close();
+        if (!closed) {
+            closed = true;
+            Decompressors.SHARED.leave();
+        }
     }
 }

@@ -3,7 +3,7 @@ package io.penstock.internal.record;
 import java.io.IOException;
 import java.io.InputStream;
 
-/** One compression format. The input is {@code source[0, length)}. Owned by its decoder's thread. */
+/** One compression format. The input is {@code source[0, length)}. Owned by its decompressor. */
 interface Codec {
 
     int FAILED = -1;

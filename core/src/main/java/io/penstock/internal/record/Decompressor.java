@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Inflates batches whose size is not known beforehand. The usual batch fits a reused buffer; a larger one is measured
- * first, so that it costs one array of the right size and a refused one costs none. Owned by its decoder's thread.
+ * first, so that it costs one array of the right size and a refused one costs none. Owned by the thread that has borrowed it.
  */
 final class Decompressor {
 
@@ -22,16 +22,11 @@ final class Decompressor {
     /** Created when first needed, since three of them load a native library. */
     private final @Nullable Codec[] codecs = new Codec[BatchLayout.CODEC_MASK + 1];
 
-    private final int limit;
     private byte[] input = {};
     private byte[] output = {};
 
-    Decompressor(int limit) {
-        this.limit = limit;
-    }
-
     /** Appends the inflated form of {@code bytes[start, start + length)} to the block's data. */
-    void inflate(int codecId, ByteBuffer bytes, int start, int length, RecordBlock block) {
+    void inflate(int codecId, ByteBuffer bytes, int start, int length, RecordBlock block, BatchLimit limit) {
         Codec codec = codec(codecId);
         input = grown(input, length);
         byte[] source = length <= input.length ? input : new byte[length];
@@ -39,7 +34,7 @@ final class Decompressor {
         try {
             output = grown(output, length);
             if (!inflateIfRoom(codec, source, length, block)) {
-                inflateMeasured(codec, source, length, block);
+                inflateMeasured(codec, source, length, block, limit);
             }
         } catch (IOException e) {
             throw new CorruptRecordException("its " + NAMES.get(codecId) + " data is damaged (" + e + ")", e);
@@ -61,11 +56,10 @@ final class Decompressor {
         return true;
     }
 
-    private void inflateMeasured(Codec codec, byte[] source, int length, RecordBlock block) throws IOException {
-        long size = codec.measure(source, length, limit);
-        if (size > limit) {
-            throw new CorruptRecordException("it inflates to more than the limit of " + (limit >> 20) + " MiB");
-        }
+    private void inflateMeasured(Codec codec, byte[] source, int length, RecordBlock block, BatchLimit limit)
+            throws IOException {
+        long size = codec.measure(source, length, limit.worthMeasuring());
+        limit.check(size);
         int start = block.size();
         block.extend((int) size);
         if (codec.inflate(source, length, block.data(), start) != size) {

@@ -25,7 +25,7 @@ public final class RecordBlock {
 
     private static final int STAMPS = 2;
     private static final int SPANS = 4;
-    private static final int COLUMN_BYTES = STAMPS * Long.BYTES + SPANS * Integer.BYTES;
+    static final int COLUMN_BYTES = STAMPS * Long.BYTES + SPANS * Integer.BYTES;
     private static final int OBJECT_BYTES = 160;
     private static final byte[] NO_BYTES = {};
     private static final long[] NO_STAMPS = {};
@@ -277,8 +277,10 @@ public final class RecordBlock {
     }
 
     private void resizeColumns(int records) {
-        stamps = Arrays.copyOf(stamps, records * STAMPS);
+        // Both change or neither, should the heap refuse the second.
+        long[] resizedStamps = Arrays.copyOf(stamps, records * STAMPS);
         spans = Arrays.copyOf(spans, records * SPANS);
+        stamps = resizedStamps;
     }
 
     void add(long offset, long timestamp, int keyStart, int keyLength, int valueStart, int valueLength) {

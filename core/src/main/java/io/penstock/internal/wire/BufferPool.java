@@ -1,26 +1,19 @@
 package io.penstock.internal.wire;
 
-import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.LongSupplier;
-import org.apache.kafka.common.memory.MemoryPool;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Receive buffers. Large ones are direct and reused; small ones are plain garbage. It never refuses, because the
- * selector would stop reading heartbeats too, and it keeps no list of what is lent out, because re-authentication
- * abandons buffers and hands back foreign ones. Any thread may release; the state is guarded by this object's monitor.
+ * One engine's receive buffers. Large ones are direct and reused, as far as direct memory allows; the others are plain
+ * garbage. It keeps no list of what is lent out, because re-authentication abandons buffers and hands back foreign ones.
+ * Any thread may release; the state is guarded by this object's monitor.
  */
-public final class BufferPool implements MemoryPool {
+public final class BufferPool {
 
     private static final int SMALLEST_POOLED = 32 * 1024;
-
-    /** Direct buffers that some pool has let go. Until the collector frees them, they are cheaper than new ones. */
-    private static final Queue<WeakReference<ByteBuffer>> DISCARDED = new ConcurrentLinkedQueue<>();
 
     private final List<ByteBuffer> idle = new ArrayList<>();
     private final LongSupplier limit;
@@ -39,30 +32,16 @@ public final class BufferPool implements MemoryPool {
         return size < SMALLEST_POOLED ? size : Long.highestOneBit(size - 1) << 1;
     }
 
-    @Override
-    public ByteBuffer tryAllocate(int size) {
+    ByteBuffer allocate(int size) {
         long capacity = capacityFor(size);
         if (size < SMALLEST_POOLED || capacity > Math.min(limit.getAsLong() / 2, Integer.MAX_VALUE)) {
             return ByteBuffer.allocate(size);
         }
-        ByteBuffer reused = reuse((int) capacity);
-        try {
-            return (reused != null ? reused : allocate((int) capacity)).clear().limit(size);
-        } catch (OutOfMemoryError directMemoryExhausted) {
-            return ByteBuffer.allocate(size);
+        ByteBuffer direct = reuse((int) capacity);
+        if (direct == null) {
+            direct = DirectBuffers.tryAllocate((int) capacity);
         }
-    }
-
-    private static ByteBuffer allocate(int capacity) {
-        DISCARDED.removeIf(reference -> reference.refersTo(null));
-        for (WeakReference<ByteBuffer> reference : List.copyOf(DISCARDED)) {
-            ByteBuffer buffer = reference.get();
-            // Only one thread can succeed in removing it.
-            if (buffer != null && buffer.capacity() == capacity && DISCARDED.remove(reference)) {
-                return buffer;
-            }
-        }
-        return ByteBuffer.allocateDirect(capacity);
+        return direct == null ? ByteBuffer.allocate(size) : direct.clear().limit(size);
     }
 
     private synchronized @Nullable ByteBuffer reuse(int capacity) {
@@ -80,7 +59,7 @@ public final class BufferPool implements MemoryPool {
             return remove(best);
         }
         while (!idle.isEmpty() && isOverLimit()) {
-            DISCARDED.add(new WeakReference<>(remove(0)));
+            DirectBuffers.discard(remove(0));
         }
         return null;
     }
@@ -95,11 +74,15 @@ public final class BufferPool implements MemoryPool {
         return buffer;
     }
 
-    @Override
     public synchronized void release(ByteBuffer buffer) {
-        if (buffer.isDirect() && idleBytes + buffer.capacity() <= limit.getAsLong()) {
+        if (!buffer.isDirect()) {
+            return;
+        }
+        if (idleBytes + buffer.capacity() <= limit.getAsLong()) {
             idle.add(buffer);
             idleBytes += buffer.capacity();
+        } else {
+            DirectBuffers.discard(buffer);
         }
     }
 
@@ -112,23 +95,8 @@ public final class BufferPool implements MemoryPool {
     }
 
     synchronized void clear() {
-        idle.forEach(buffer -> DISCARDED.add(new WeakReference<>(buffer)));
+        idle.forEach(DirectBuffers::discard);
         idle.clear();
         idleBytes = 0;
-    }
-
-    @Override
-    public long size() {
-        return Long.MAX_VALUE;
-    }
-
-    @Override
-    public long availableMemory() {
-        return Long.MAX_VALUE;
-    }
-
-    @Override
-    public boolean isOutOfMemory() {
-        return false;
     }
 }

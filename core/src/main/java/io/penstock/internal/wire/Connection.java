@@ -62,6 +62,7 @@ final class Connection {
     private @Nullable CompletableFuture<InetAddress> resolving;
     private @Nullable Exchange<?> inFlight;
     private @Nullable BrokerVersions versions;
+    private @Nullable ResponseTooLargeException tooLarge;
     private int negotiationVersion = Api.API_VERSIONS.highestKnown();
     private int attempts;
     private long setupTimeoutMs;
@@ -255,7 +256,14 @@ final class Connection {
         }
     }
 
+    /** The selector is about to close the connection for this reason. */
+    void onResponseRefused(ResponseTooLargeException refusal) {
+        tooLarge = refusal;
+    }
+
     void onDisconnect(ChannelState channel) {
+        ResponseTooLargeException refusedResponse = tooLarge;
+        tooLarge = null;
         if (state == State.CLOSED || state == State.RESOLVING) {
             return;
         }
@@ -265,6 +273,9 @@ final class Connection {
             reconnect.holdFor(REFUSED_LOGIN_WAIT_MS);
             close(refusal);
             context.problems().raise(route.address(), "Broker " + route.address() + ": ", refusal);
+        } else if (refusedResponse != null && state == State.READY && inFlight != null) {
+            // Before this state, such a size is how a TLS alert looks to a plaintext client.
+            refuse(inFlight, refusedResponse);
         } else if (state == State.READY && inFlight == null) {
             // Brokers close idle connections.
             close(new DisconnectException(route.address() + " closed the connection"));
@@ -279,6 +290,18 @@ final class Connection {
         } else {
             fail(state == State.READY ? "the connection broke" : "the connection was refused");
         }
+    }
+
+    /** A fetch can be made again without the partition that is too large, and the broker is not to blame. */
+    private void refuse(Exchange<?> exchange, ResponseTooLargeException refusal) {
+        if (exchange.request().api().type() != ApiMessageType.FETCH) {
+            fail(String.valueOf(refusal.getMessage()));
+            return;
+        }
+        inFlight = null;
+        waitingSince = LoopClock.NEVER;
+        close(new DisconnectException("Closed the connection to " + route.address()));
+        exchange.request().onFailure().accept(refusal);
     }
 
     private void fail(String reason) {

@@ -17,6 +17,7 @@ import org.apache.kafka.common.memory.MemoryPool;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.metrics.Metrics;
 import org.apache.kafka.common.network.ChannelBuilder;
+import org.apache.kafka.common.network.NetworkReceive;
 import org.apache.kafka.common.network.Selector;
 import org.apache.kafka.common.utils.Time;
 
@@ -49,13 +50,8 @@ public final class KafkaSeam {
                 () -> (ChannelBuilder) CREATE_CHANNEL_BUILDER.invoke(null, config, Time.SYSTEM, logContext(clientId)));
     }
 
-    static Selector selector(
-            int maxResponseBytes,
-            long maxIdleMs,
-            Metrics metrics,
-            ChannelBuilder channels,
-            MemoryPool pool,
-            String clientId) {
+    /** The limit on responses and the buffers for them come from each channel's {@link ChannelBuffers}. */
+    static Selector selector(long maxIdleMs, Metrics metrics, ChannelBuilder channels, String clientId) {
         return reflect(() -> Selector.class
                 .getConstructor(
                         int.class,
@@ -70,7 +66,7 @@ public final class KafkaSeam {
                         MemoryPool.class,
                         LOG_CONTEXT)
                 .newInstance(
-                        maxResponseBytes,
+                        NetworkReceive.UNLIMITED,
                         maxIdleMs,
                         metrics,
                         Time.SYSTEM,
@@ -79,7 +75,7 @@ public final class KafkaSeam {
                         false,
                         false,
                         channels,
-                        pool,
+                        MemoryPool.NONE,
                         logContext(clientId)));
     }
 

@@ -13,6 +13,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.function.BiFunction;
 import org.apache.kafka.clients.CommonClientConfigs;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.AuthenticationException;
@@ -34,11 +35,18 @@ final class Login implements ChannelBuilder {
     private static final Duration START_UP_WAIT = Duration.ofSeconds(2);
 
     private final StepContext context;
+    private final BiFunction<String, SelectionKey, MemoryPool> buffers;
     private final Backoff backoff;
     private @Nullable CompletableFuture<ChannelBuilder> attempt;
     private @Nullable ChannelBuilder channels;
 
-    Login(StepContext context) {
+    /**
+     * Logs in, or begins to.
+     *
+     * @param buffers gives the receive buffers for the connection of this id and key
+     */
+    Login(StepContext context, BiFunction<String, SelectionKey, MemoryPool> buffers) {
+        this.buffers = buffers;
         this.context = context;
         this.backoff = new Backoff(context.clock(), 1_000, 30_000);
         String protocol = context.config().getString(CommonClientConfigs.SECURITY_PROTOCOL_CONFIG);
@@ -107,7 +115,7 @@ final class Login implements ChannelBuilder {
     @Override
     public KafkaChannel buildChannel(
             String id, SelectionKey key, int maxReceiveSize, MemoryPool pool, ChannelMetadataRegistry registry) {
-        return requireNonNull(channels).buildChannel(id, key, maxReceiveSize, pool, registry);
+        return requireNonNull(channels).buildChannel(id, key, maxReceiveSize, buffers.apply(id, key), registry);
     }
 
     @Override

@@ -6,12 +6,17 @@ import io.penstock.internal.support.LoopClock;
 import io.penstock.internal.support.StepContext;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import org.apache.kafka.clients.CommonClientConfigs;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.common.errors.DisconnectException;
+import org.apache.kafka.common.memory.MemoryPool;
 import org.apache.kafka.common.metrics.Metrics;
 import org.apache.kafka.common.network.NetworkReceive;
 import org.apache.kafka.common.network.Selector;
@@ -20,9 +25,7 @@ import org.apache.kafka.common.protocol.ApiMessage;
 /** The network, on Kafka's selector. Owned by the engine thread, but for {@link #wakeup} and {@link #isReachable}. */
 public final class SelectorNetwork implements Network, AutoCloseable {
 
-    /** A larger response is refused unread. It is also how a TLS alert looks to a plaintext client. */
-    private static final int MAX_RESPONSE_BYTES = 256 * 1024 * 1024;
-
+    private static final String DIRECT_MEMORY = "direct memory";
     private static final long UNREACHABLE_AFTER_MS = 10_000;
 
     private final StepContext context;
@@ -38,9 +41,18 @@ public final class SelectorNetwork implements Network, AutoCloseable {
     public SelectorNetwork(StepContext context, BufferPool pool, Metrics metrics) {
         this.context = context;
         this.pool = pool;
-        this.login = new Login(context);
+        this.login = new Login(context, this::buffersFor);
         long maxIdleMs = context.config().getLong(ConsumerConfig.CONNECTIONS_MAX_IDLE_MS_CONFIG);
-        this.selector = KafkaSeam.selector(MAX_RESPONSE_BYTES, maxIdleMs, metrics, login, pool, context.clientId());
+        this.selector = KafkaSeam.selector(maxIdleMs, metrics, login, context.clientId());
+    }
+
+    private MemoryPool buffersFor(String id, SelectionKey key) {
+        String protocol = context.config().getString(CommonClientConfigs.SECURITY_PROTOCOL_CONFIG);
+        boolean encrypted = protocol.toUpperCase(Locale.ROOT).endsWith("SSL");
+        return new ChannelBuffers(
+                pool,
+                encrypted ? null : (SocketChannel) key.channel(),
+                requireNonNull(byId.get(id))::onResponseRefused);
     }
 
     @Override
@@ -93,7 +105,24 @@ public final class SelectorNetwork implements Network, AutoCloseable {
             selector.poll(timeoutMs);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
+        } catch (OutOfMemoryError e) {
+            if (!DirectBuffers.isShortage(e)) {
+                throw e;
+            }
+            startAfreshWithoutDirectMemory(e);
         }
+    }
+
+    /**
+     * Even the smallest read or write needs a temporary direct buffer. The error does not say which channel it left half way,
+     * so all are closed, and their requests are made again as after any broken connection.
+     */
+    private void startAfreshWithoutDirectMemory(OutOfMemoryError error) {
+        String message = "Direct memory is used up, and sockets need a little; raise -XX:MaxDirectMemorySize ("
+                + error.getMessage() + ")";
+        context.problems().report(DIRECT_MEMORY, message);
+        pool.clear();
+        connections.forEach(connection -> connection.close(new DisconnectException(message)));
     }
 
     /** Runs the handlers of what has arrived. */
@@ -105,6 +134,7 @@ public final class SelectorNetwork implements Network, AutoCloseable {
                 lastAnswerAt = Math.max(lastAnswerAt, connection.answeredAt());
             }
             selector.clearCompletedReceives();
+            context.problems().clear(DIRECT_MEMORY);
             if (lastAnswerAt == context.clock().now()) {
                 connections.forEach(Connection::forgiveIfUnused);
             }

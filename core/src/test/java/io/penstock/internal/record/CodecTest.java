@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.github.luben.zstd.Zstd;
 import io.penstock.internal.record.Batches.Row;
 import io.penstock.internal.subscription.PartitionFeed;
+import io.penstock.internal.support.JvmMemory;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -100,12 +101,36 @@ class CodecTest {
     void refusesABatchAboveTheLimitWithoutMakingRoomForIt(String codec) {
         byte[] payload =
                 Batches.payload(batch(codec, List.of(new Row(0, 0, null, ByteBuffer.allocate(17 * MIB), List.of()))));
-        Decompressor decompressor = new Decompressor(16 * MIB);
+        Decompressor decompressor = new Decompressor();
+        BatchLimit limit = new BatchLimit(16 * MIB, JvmMemory.LIMITS);
         long allocated = Batches.allocatedBy(() -> assertThatThrownBy(() -> decompressor.inflate(
-                        Batches.CODECS.indexOf(codec), ByteBuffer.wrap(payload), 0, payload.length, new RecordBlock()))
+                        Batches.CODECS.indexOf(codec),
+                        ByteBuffer.wrap(payload),
+                        0,
+                        payload.length,
+                        new RecordBlock(),
+                        limit))
                 .hasMessageContaining("more than the limit of 16 MiB"));
         decompressor.close();
         assertThat(allocated).isLessThan(10L * MIB);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"gzip", "snappy", "lz4", "zstd"})
+    void aBatchAboveAQuarterOfTheHeapIsRefusedWithTheHeapThatItNeeds(String codec) {
+        byte[] payload = Batches.payload(batch(
+                codec, List.of(new Row(0, 0, null, ByteBuffer.allocate(7 * MIB - 99), List.of()))));
+        BatchLimit limit = new BatchLimit(BatchDecoder.MAX_INFLATED_BYTES, new JvmMemory(16 * MIB, MIB));
+        Decompressor decompressor = new Decompressor();
+        assertThatThrownBy(() -> decompressor.inflate(
+                        Batches.CODECS.indexOf(codec),
+                        ByteBuffer.wrap(payload),
+                        0,
+                        payload.length,
+                        new RecordBlock(),
+                        limit))
+                .hasMessageContainingAll("takes 7 MiB", "limit of 4 MiB", "needs -Xmx32m");
+        decompressor.close();
     }
 
     @Test
