@@ -5,10 +5,12 @@ import static io.penstock.autoconfigure.Idle.withYaml;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.annotation.ConsumerListener;
+import io.penstock.annotation.Key;
 import io.penstock.container.ListenerDefinition;
 import io.penstock.container.ListenerRegistry;
 import java.util.List;
 import java.util.stream.Stream;
+import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -27,6 +29,11 @@ class UnusedSettingsTest {
     static class Batches {
         @ConsumerListener(id = "batches", topics = "batches")
         void on(List<String> values) {}
+    }
+
+    static class Keys {
+        @ConsumerListener(id = "keys", topics = "keys")
+        void on(@Key String key) {}
     }
 
     static class TwoPartitions {
@@ -114,6 +121,21 @@ class UnusedSettingsTest {
         assertThat(output)
                 .containsPattern("penstock.group-id .*has no effect.*its groupId takes its place")
                 .containsPattern("penstock.ssl.bundle .*has no effect.*inherits no credentials");
+    }
+
+    @Test
+    void aDeserializerNeedsAListenerThatTakesItsPart(CapturedOutput output) {
+        ApplicationContextRunner app = SHOP.withBean(Keys.class);
+        String both = "key-deserializer=%1$s value-deserializer=%1$s".formatted(StringDeserializer.class.getName());
+        start(app, "penstock.", both);
+        assertThat(output).doesNotContain("WARN");
+
+        start(app, OWN, both);
+        start(app, "penstock.listeners.keys.", both);
+        assertThat(output)
+                .containsPattern("orders.key-deserializer .*has no effect.*a @Key parameter")
+                .containsPattern("keys.value-deserializer .*has no effect")
+                .doesNotContain("orders.value-deserializer", "keys.key-deserializer");
     }
 
     @Test

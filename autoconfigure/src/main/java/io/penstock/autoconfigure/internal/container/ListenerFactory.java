@@ -87,7 +87,12 @@ final class ListenerFactory {
     private static ListenerTraits traits(ListenerSettings settings, BoundListener code, HookBeans hooks) {
         boolean lacksObserver = settings.properties().isObservationEnabled()
                 && hooks.instruments().stream().allMatch(one -> one.observer(settings.dispatch()) == null);
-        return new ListenerTraits(code.takesBatches(), hooks.failurePolicy() != null, lacksObserver);
+        return new ListenerTraits(
+                code.takesBatches(),
+                code.shape().readsKey(),
+                code.shape().valueType() != null,
+                hooks.failurePolicy() != null,
+                lacksObserver);
     }
 
     private static void log(ListenerSettings settings, HookBeans hooks) {

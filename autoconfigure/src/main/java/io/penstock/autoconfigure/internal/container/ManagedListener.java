@@ -59,11 +59,13 @@ public final class ManagedListener implements ListenerContainer {
                         settings.properties().isObservationEnabled()
                                 ? first(instruments, one -> one.observer(dispatch))
                                 : null));
-        this.restarts = new AutoRestart(settings.id(), new Restartable(settings, runtime, instruments), System::nanoTime);
+        this.restarts =
+                new AutoRestart(settings.id(), new Restartable(settings, runtime, instruments), System::nanoTime);
         instruments.forEach(one -> one.created(runtime));
     }
 
-    private record Restartable(ListenerSettings settings, ListenerRuntime runtime, List<ListenerInstrumentation> instruments)
+    private record Restartable(
+            ListenerSettings settings, ListenerRuntime runtime, List<ListenerInstrumentation> instruments)
             implements AutoRestart.Target {
 
         @Override

@@ -5,4 +5,5 @@ package io.penstock.autoconfigure.internal.settings;
  *
  * @param lacksObserver whether it asks for observations that nothing makes
  */
-public record ListenerTraits(boolean takesBatches, boolean hasPolicyBean, boolean lacksObserver) {}
+public record ListenerTraits(
+        boolean takesBatches, boolean readsKey, boolean readsValue, boolean hasPolicyBean, boolean lacksObserver) {}

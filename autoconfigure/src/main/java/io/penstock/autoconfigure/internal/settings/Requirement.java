@@ -13,6 +13,8 @@ enum Requirement {
             "the listener names fewer partitions than that, and runs one consumer for each",
             "For more calls at once, set %sdispatch to poll-then-thread-pool"),
     BATCHES("the listener takes one record at a time", "Give its method a List parameter"),
+    KEY_IS_READ("the listener does not take the key", "Give its method a @Key parameter"),
+    VALUE_IS_READ("the listener does not take the value", "Give its method a parameter for it"),
     NO_POLICY_BEAN(
             "a FailurePolicy bean decides what follows a failure",
             "Say it in that bean, or set a listener's own on-failure, which wins over a shared bean"),
@@ -44,6 +46,8 @@ enum Requirement {
                 !(settings.subscription() instanceof Subscription.Manual manual)
                         || manual.partitions().size() >= settings.consumers();
             case BATCHES -> traits.takesBatches();
+            case KEY_IS_READ -> traits.readsKey();
+            case VALUE_IS_READ -> traits.readsValue();
             case NO_POLICY_BEAN -> !traits.hasPolicyBean();
             case END_TO_RETRIES -> onFailure != OnFailure.RETRY;
             case ROOM_FOR_WAITS_TO_GROW ->
