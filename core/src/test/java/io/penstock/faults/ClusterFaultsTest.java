@@ -6,6 +6,7 @@ import static org.apache.kafka.common.protocol.ApiKeys.METADATA;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.penstock.testkit.Broker;
 import io.penstock.testkit.Fault;
 import io.penstock.testkit.KafkaClients;
 import io.penstock.testkit.KafkaCluster;
@@ -14,12 +15,14 @@ import io.penstock.testkit.ProxiedRequest;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewPartitionReassignment;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.consumer.LogTruncationException;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.TopicPartitionInfo;
 import org.apache.kafka.common.message.MetadataResponseData;
@@ -76,14 +79,33 @@ class ClusterFaultsTest extends ReadersFixture {
         writeReadAndCommit(members, partition, 0, 100);
         awaitFullReplication(new TopicPartition("__consumer_offsets", 0));
 
-        // All groups share the one partition of the offsets topic, and so its leader.
-        kafka.broker(describe(new TopicPartition("__consumer_offsets", 0))
-                        .leader()
-                        .id())
-                .kill();
+        coordinator().kill();
 
         writeReadAndCommit(members, partition, 100, 200);
         assertThat(members).allSatisfy(member -> assertThat(member.assigned).containsExactly(partition));
+    }
+
+    @Test
+    void commitsReachTheSuccessorOfAFrozenCoordinatorThoughNoRequestTimesOut() {
+        TopicPartition partition = partitionOn(List.of(1, 2, 3));
+        Reader member = directReader("request.timeout.ms=600000", "session.timeout.ms=600000")
+                .subscribe(partition.topic());
+        writeReadAndCommit(List.of(member), partition, 0, 100);
+        awaitFullReplication(new TopicPartition("__consumer_offsets", 0));
+        Broker frozen = coordinator();
+
+        frozen.jvm().freeze();
+        try {
+            member.consumer.commitSync(Map.of(partition, new OffsetAndMetadata(7)), PATIENCE);
+
+            assertThat(member.consumer
+                            .committed(Set.of(partition))
+                            .get(partition)
+                            .offset())
+                    .isEqualTo(7);
+        } finally {
+            frozen.jvm().thaw();
+        }
     }
 
     @Test
@@ -197,6 +219,12 @@ class ClusterFaultsTest extends ReadersFixture {
 
     private Reader proxiedReader(String... settings) {
         return reader(Map.of("bootstrap.servers", proxy.bootstrapServers()), settings);
+    }
+
+    /** All groups share the one partition of the offsets topic, and so its leader. */
+    private static Broker coordinator() {
+        return kafka.broker(
+                describe(new TopicPartition("__consumer_offsets", 0)).leader().id());
     }
 
     private List<Reader> memberOfEachProtocol(TopicPartition partition) {

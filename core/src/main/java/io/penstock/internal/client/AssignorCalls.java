@@ -27,7 +27,7 @@ final class AssignorCalls implements AssignorRunner {
         }
     }
 
-    private final Waiter waiter;
+    private final WakeableWait waiter;
 
     /** The engine waits for one call at a time, and cancels it before it submits another. */
     private final AtomicReference<@Nullable Call<?>> waiting = new AtomicReference<>();
@@ -36,7 +36,7 @@ final class AssignorCalls implements AssignorRunner {
     private @Nullable RuntimeException failureForNextPoll;
     private boolean running;
 
-    AssignorCalls(Waiter waiter) {
+    AssignorCalls(WakeableWait waiter) {
         this.waiter = waiter;
     }
 

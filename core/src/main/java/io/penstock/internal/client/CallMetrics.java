@@ -34,7 +34,7 @@ final class CallMetrics {
                 "Seconds since the last poll began",
                 () -> polled ? TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - lastPollStart) : -1);
         MetricGroup coordinator = new MetricGroup(registry, MetricGroup.COORDINATOR);
-        callbacks = Stream.of(Inbox.Change.values())
+        callbacks = Stream.of(EngineInbox.Change.values())
                 .map(change -> "partition-" + change.name().toLowerCase(Locale.ROOT) + "-latency")
                 .map(name -> coordinator.averageAndMax(name, "Milliseconds in the rebalance listener"))
                 .toList();
@@ -62,7 +62,7 @@ final class CallMetrics {
     }
 
     @SuppressWarnings("EnumOrdinal")
-    void calledBack(Inbox.Change change, long start) {
+    void calledBack(EngineInbox.Change change, long start) {
         callbacks.get(change.ordinal()).record((System.nanoTime() - start) / NANOS_PER_MILLI);
     }
 }

@@ -23,7 +23,7 @@ final class PartitionReader {
     static final long UNKNOWN = -1;
 
     private final TopicPartition partition;
-    private final Inbox inbox;
+    private final EngineInbox inbox;
 
     private volatile @Nullable PartitionFeed feed;
     private volatile long offset = UNKNOWN;
@@ -36,14 +36,14 @@ final class PartitionReader {
     /** A seek that the engine has not been told of. Like KafkaConsumer's, it takes effect when a position is needed. */
     private @Nullable Function<Engine, CompletableFuture<Void>> seek;
 
-    /** Held only while its records from {@link #next} up to {@link #end} have not been returned. */
+    /** The decoded block, which is kept only until its records from {@link #next} up to {@link #end} have been returned. */
     private @Nullable RecordBlock block;
 
     private int next;
     private int end;
     private Position afterBlock = new Position(UNKNOWN, Position.NO_EPOCH);
 
-    PartitionReader(TopicPartition partition, Inbox inbox) {
+    PartitionReader(TopicPartition partition, EngineInbox inbox) {
         this.partition = partition;
         this.inbox = inbox;
     }
@@ -89,7 +89,7 @@ final class PartitionReader {
         moveTo(position);
     }
 
-    /** Null if no seek is waiting. The reader must not be used again before the future is complete. */
+    /** Sends the seek that is waiting, or returns null if there is none. The reader must not be used again before the future is complete. */
     @Nullable
     CompletableFuture<Void> sendSeek(Engine engine) {
         var request = seek;
@@ -97,7 +97,7 @@ final class PartitionReader {
         return request == null ? null : request.apply(engine);
     }
 
-    /** Whether {@link #offset} holds; it does not while the engine is finding or resetting the position. */
+    /** Whether {@link #offset} is valid. It is not while the engine is finding or resetting the position. */
     boolean hasPosition() {
         return openFeed() != null || (offset != UNKNOWN && (seek != null || feed == null));
     }
@@ -117,7 +117,7 @@ final class PartitionReader {
         return current != null && !paused && subscribed && (block != null || current.hasData()) ? current : null;
     }
 
-    /** Whether the engine has ended this run through the partition, and not begun another. */
+    /** Whether the engine has closed the partition's feed and has not opened another. */
     boolean isCutOff() {
         return feed != null && openFeed() == null;
     }
@@ -140,7 +140,10 @@ final class PartitionReader {
         return successor;
     }
 
-    /** The engine moved on from what was decoded, not from what was returned, so the rest of the block may be due. */
+    /**
+     * Switches to a new feed. After a reset or a truncation, the decoded records that have not been returned yet may still
+     * be due, because the engine's position was already past them.
+     */
     private void adopt(PartitionFeed successor) {
         feed = successor;
         successor.setPaused(paused);
@@ -216,7 +219,7 @@ final class PartitionReader {
         }
     }
 
-    /** Or {@link #UNKNOWN}. */
+    /** How far the position is behind the end of the log, or {@link #UNKNOWN}. */
     long lag() {
         PartitionFeed current = feed;
         return distance(offset, Math.max(lookedUpEnd, current == null ? UNKNOWN : current.endOffset()));

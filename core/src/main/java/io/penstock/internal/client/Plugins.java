@@ -35,7 +35,7 @@ final class Plugins<K, V> {
             @Nullable Deserializer<K> keys,
             @Nullable Deserializer<V> values,
             Metrics metrics,
-            Resources resources) {
+            CloseStack resources) {
         Map<String, Object> clientId =
                 Map.of(ConsumerConfig.CLIENT_ID_CONFIG, config.getString(ConsumerConfig.CLIENT_ID_CONFIG));
         BiConsumer<Object, String> adopt = (plugin, key) -> {

@@ -51,18 +51,18 @@ public final class PollingConsumer<K, V> {
     /** How much longer than its own deadline the engine's thread is waited for. */
     private static final Duration CLOSE_GRACE = Duration.ofSeconds(1);
 
-    private final Waiter waiter = new Waiter();
-    private final Inbox inbox = new Inbox(waiter);
-    private final Resources resources;
+    private final WakeableWait waiter = new WakeableWait();
+    private final EngineInbox inbox = new EngineInbox(waiter);
+    private final CloseStack resources;
     private final Metrics registry;
     private final CallMetrics metrics;
     private final Plugins<K, V> plugins;
     private final Engine engine;
-    private final Assignment assignment;
-    private final Commits commits;
-    private final Subscriber subscriber;
+    private final AssignedPartitions assignment;
+    private final ConsumerCommits commits;
+    private final ConsumerSubscription subscriber;
     private final RecordCollector<K, V> collector;
-    private final Lookups lookups;
+    private final BrokerLookups lookups;
     private final long signOfLifeNanos;
     private final Duration requestTimeout;
     private boolean closing;
@@ -71,7 +71,7 @@ public final class PollingConsumer<K, V> {
             ConsumerConfig config,
             @Nullable Deserializer<K> keys,
             @Nullable Deserializer<V> values,
-            Resources resources) {
+            CloseStack resources) {
         this.resources = resources;
         registry = resources.add(MetricGroup.newRegistry(config));
         metrics = new CallMetrics(registry);
@@ -81,11 +81,11 @@ public final class PollingConsumer<K, V> {
         engine = started;
         resources.add(() -> started.close(Duration.ZERO, GroupMembershipOperation.REMAIN_IN_GROUP));
         EngineMetrics.register(registry, engine);
-        assignment = new Assignment(engine, inbox, fetchMetrics);
-        commits = new Commits(engine, inbox, waiter, assignment, plugins, config);
-        subscriber = new Subscriber(engine, inbox, assignment, commits, metrics);
+        assignment = new AssignedPartitions(engine, inbox, fetchMetrics);
+        commits = new ConsumerCommits(engine, inbox, waiter, assignment, plugins, config);
+        subscriber = new ConsumerSubscription(engine, inbox, assignment, commits, metrics);
         collector = resources.add(new RecordCollector<>(assignment, plugins.recordFactory(), fetchMetrics, config));
-        lookups = new Lookups(engine, waiter, assignment, metrics);
+        lookups = new BrokerLookups(engine, waiter, assignment, metrics);
         signOfLifeNanos = TimeUnit.MILLISECONDS.toNanos(config.getInt(ConsumerConfig.MAX_POLL_INTERVAL_MS_CONFIG)) / 4;
         requestTimeout = Duration.ofMillis(config.getInt(ConsumerConfig.REQUEST_TIMEOUT_MS_CONFIG));
     }
@@ -93,7 +93,7 @@ public final class PollingConsumer<K, V> {
     /** If this fails, whatever it had opened is closed. */
     public static <K, V> PollingConsumer<K, V> start(
             ConsumerConfig config, @Nullable Deserializer<K> keys, @Nullable Deserializer<V> values) {
-        Resources resources = new Resources();
+        CloseStack resources = new CloseStack();
         try {
             return new PollingConsumer<>(config, keys, values, resources);
         } catch (RuntimeException | Error e) {
@@ -224,7 +224,7 @@ public final class PollingConsumer<K, V> {
         commits.commitAsync(offsets, callback);
     }
 
-    public Lookups lookups() {
+    public BrokerLookups lookups() {
         return lookups;
     }
 
@@ -254,6 +254,7 @@ public final class PollingConsumer<K, V> {
         closing = true;
         Deadline deadline = Deadline.after(timeout.compareTo(requestTimeout) < 0 ? timeout : requestTimeout);
         waiter.ignoreWakeups();
+        engine.expectClose();
         resources.attempt(commits::autoCommitNow);
         resources.attempt(() -> commits.awaitPending(Deadline.after(Engine.timeForCommits(deadline.remaining()))));
         resources.attempt(subscriber::release);

@@ -26,7 +26,7 @@ final class RecordCollector<K, V> implements AutoCloseable {
 
     private static final int MAX_PRESIZED_RECORDS = 1024;
 
-    private final Assignment assignment;
+    private final AssignedPartitions assignment;
     private final RecordFactory<K, V> factory;
     private final FetchMetrics metrics;
     private final BatchDecoder decoder;
@@ -36,12 +36,13 @@ final class RecordCollector<K, V> implements AutoCloseable {
     private int turn;
     private long turnBytes;
 
-    // The poll under way.
+    // These hold the result of the poll that is under way.
     private Map<TopicPartition, List<ConsumerRecord<K, V>>> records = new HashMap<>();
     private Map<TopicPartition, OffsetAndMetadata> nextOffsets = new HashMap<>();
     private int room;
 
-    RecordCollector(Assignment assignment, RecordFactory<K, V> factory, FetchMetrics metrics, ConsumerConfig config) {
+    RecordCollector(
+            AssignedPartitions assignment, RecordFactory<K, V> factory, FetchMetrics metrics, ConsumerConfig config) {
         this.assignment = assignment;
         this.factory = factory;
         this.metrics = metrics;
@@ -49,14 +50,15 @@ final class RecordCollector<K, V> implements AutoCloseable {
         this.maxRecords = config.getInt(ConsumerConfig.MAX_POLL_RECORDS_CONFIG);
     }
 
-    /** Null if no position has moved. Markers and aborted records move it, so the result may be empty. */
+    /** Returns null if no position has moved. Markers and aborted records move it, so the result may be empty. */
     @Nullable
     ConsumerRecords<K, V> collect() {
         room = maxRecords;
         try {
             visitReaders();
         } catch (RuntimeException | Error e) {
-            // Positions have passed the records so far, so they must go out. The next poll starts at the failure.
+            // The positions have already passed the records collected so far, so those must be returned. The next
+            // poll starts at the failure and throws it.
             if (nextOffsets.isEmpty()) {
                 throw e;
             }
@@ -133,7 +135,7 @@ final class RecordCollector<K, V> implements AutoCloseable {
             }
         } catch (BadBatchException e) {
             if (!moved && nextOffsets.isEmpty()) {
-                // The application is about to hear of it. The damage may have happened on the way here.
+                // This poll throws the failure. The batch is fetched again, since it may have been damaged in transit.
                 feed.refetch();
             }
             throw e;

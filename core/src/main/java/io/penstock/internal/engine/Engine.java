@@ -85,7 +85,13 @@ public interface Engine {
      */
     void polled();
 
-    /** Needs no message, so it answers even after the engine has ended. */
+    /**
+     * A hint that the caller is making its last commits before {@link #close}. If the group's leader is slow to assign, a
+     * classic member then starts the rebalance over, since only that lets the commits through.
+     */
+    default void expectClose() {}
+
+    /** Reads the status without a message to the engine's thread, so it answers even after that has ended. */
     EngineStatus status();
 
     /**

@@ -32,8 +32,8 @@ final class EngineThread {
     private static final Logger LOG = LoggerFactory.getLogger(EngineThread.class);
 
     final StepContext context;
-    final Steps steps;
-    final Deadlines deadlines;
+    final EngineSteps steps;
+    final CallDeadlines deadlines;
     final FetchBudget budget;
     final SelectorNetwork network;
 
@@ -50,7 +50,7 @@ final class EngineThread {
         EngineSettings settings = new EngineSettings(config.properties());
         String name = settings.getString(ConsumerConfig.CLIENT_ID_CONFIG);
         clock.set(LoopClock.systemMillis());
-        deadlines = new Deadlines(clock);
+        deadlines = new CallDeadlines(clock);
         context = new StepContext(
                 settings,
                 clock,
@@ -61,7 +61,7 @@ final class EngineThread {
         budget = new FetchBudget(config.fetchBufferBytes(), this::wake);
         network = new SelectorNetwork(context, budget.pool(), metrics);
         try {
-            steps = new Steps(context, network, budget, listener, listener.assignorRunner(), this::wake);
+            steps = new EngineSteps(context, network, budget, listener, listener.assignorRunner(), this::wake);
         } catch (RuntimeException e) {
             network.close();
             throw e;

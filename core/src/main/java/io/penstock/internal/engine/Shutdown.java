@@ -7,7 +7,7 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.consumer.CloseOptions.GroupMembershipOperation;
 import org.jspecify.annotations.Nullable;
 
-/** An orderly end: the waiting commits, then the leave. Owned by the engine thread. */
+/** Ends the engine in order: first the waiting commits go out, then the leave. Owned by the engine thread. */
 final class Shutdown {
 
     /** Closing fetch sessions is a courtesy, and not worth a longer wait. */
@@ -24,7 +24,7 @@ final class Shutdown {
     private final CompletableFuture<Void> sessionsClosed;
     private final CompletableFuture<Void> leaving;
 
-    Shutdown(Steps steps, LoopClock clock, Duration timeout, GroupMembershipOperation operation) {
+    Shutdown(EngineSteps steps, LoopClock clock, Duration timeout, GroupMembershipOperation operation) {
         Group member = steps.group;
         this.clock = clock;
         this.group = member;

@@ -1,7 +1,7 @@
 package io.penstock.internal.engine;
 
-import io.penstock.internal.group.Commit;
 import io.penstock.internal.group.Group;
+import io.penstock.internal.group.PendingCommit;
 import io.penstock.internal.subscription.OwnedPartition;
 import io.penstock.internal.subscription.PartitionFeed;
 import io.penstock.internal.subscription.Position;
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 public final class ThreadedEngine implements Engine {
 
     private final EngineThread thread;
-    private final Steps steps;
+    private final EngineSteps steps;
     private volatile boolean assignedByHand;
 
     private ThreadedEngine(EngineThread thread) {
@@ -57,7 +57,6 @@ public final class ThreadedEngine implements Engine {
 
     @Override
     public CompletableFuture<Void> subscribe(Subscription subscription) {
-
         return run(() -> {
             steps.subscribe(subscription);
             assignedByHand = subscription instanceof Subscription.Manual;
@@ -82,13 +81,14 @@ public final class ThreadedEngine implements Engine {
             Map<TopicPartition, OffsetAndMetadata> offsets, Duration timeout, boolean retry) {
         Map<TopicPartition, OffsetAndMetadata> copy = Map.copyOf(offsets);
         return within(timeout, "commit offsets", result -> {
-            Map<TopicPartition, Commit.Entry> entries = new HashMap<>();
+            Map<TopicPartition, PendingCommit.Entry> entries = new HashMap<>();
             copy.forEach((partition, offset) -> {
                 OwnedPartition state = steps.subscriptions.find(partition);
                 entries.put(
-                        partition, new Commit.Entry(offset, state == null ? Uuid.ZERO_UUID : state.topicId(), null));
+                        partition,
+                        new PendingCommit.Entry(offset, state == null ? Uuid.ZERO_UUID : state.topicId(), null));
             });
-            steps.requireGroup().commit(new Commit(entries, retry, result));
+            steps.requireGroup().commit(new PendingCommit(entries, retry, result));
         });
     }
 
@@ -96,14 +96,14 @@ public final class ThreadedEngine implements Engine {
     public CompletableFuture<Void> commitFeeds(Map<PartitionFeed, OffsetAndMetadata> offsets, Duration timeout) {
         Map<PartitionFeed, OffsetAndMetadata> copy = Map.copyOf(offsets);
         return within(timeout, "commit offsets", result -> {
-            Map<TopicPartition, Commit.Entry> entries = new HashMap<>();
+            Map<TopicPartition, PendingCommit.Entry> entries = new HashMap<>();
             copy.forEach((feed, offset) -> {
                 if (feed.isOpen()) {
                     Uuid topicId = steps.subscriptions.require(feed.partition()).topicId();
-                    entries.put(feed.partition(), new Commit.Entry(offset, topicId, feed));
+                    entries.put(feed.partition(), new PendingCommit.Entry(offset, topicId, feed));
                 }
             });
-            steps.requireGroup().commit(new Commit(entries, true, result));
+            steps.requireGroup().commit(new PendingCommit(entries, true, result));
         });
     }
 
@@ -149,6 +149,15 @@ public final class ThreadedEngine implements Engine {
         if (steps.pollWatch != null) {
             steps.pollWatch.polled(LoopClock.systemMillis());
         }
+    }
+
+    @Override
+    public void expectClose() {
+        run(() -> {
+            if (steps.group != null) {
+                steps.group.expectClose();
+            }
+        });
     }
 
     @Override

@@ -115,7 +115,7 @@ final class Assignors {
         return members;
     }
 
-    /** One member's nonsense must not keep the others from their partitions. */
+    /** An unreadable subscription counts as empty, so that one member cannot keep the others from their partitions. */
     private static ConsumerPartitionAssignor.Subscription read(JoinGroupResponseData.JoinGroupResponseMember member) {
         try {
             return ConsumerProtocolCodec.readSubscription(member.metadata());

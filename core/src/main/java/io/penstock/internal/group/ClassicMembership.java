@@ -20,10 +20,8 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
-import org.apache.kafka.common.message.HeartbeatRequestData;
 import org.apache.kafka.common.message.JoinGroupRequestData;
 import org.apache.kafka.common.message.JoinGroupResponseData;
-import org.apache.kafka.common.message.LeaveGroupRequestData;
 import org.apache.kafka.common.message.LeaveGroupResponseData;
 import org.apache.kafka.common.message.SyncGroupRequestData;
 import org.apache.kafka.common.message.SyncGroupResponseData;
@@ -47,17 +45,18 @@ final class ClassicMembership extends Membership {
     private record Offer(
             String reason, CompletableFuture<List<JoinGroupRequestData.JoinGroupRequestProtocol>> protocols) {}
 
-    private static final String PROTOCOL_TYPE = "consumer";
-    private static final int FIRST_BATCHED_LEAVE_VERSION = 3;
     private static final int FIRST_STATIC_JOIN_VERSION = 5;
-    private static final int MAX_REASON_LENGTH = 255;
     private static final long ASSIGNOR_RETRY_MS = 1_000;
+
+    /** How long the last commits of a member that is about to close wait for the leader's assignment. */
+    private static final long WAIT_FOR_LEADER_BEFORE_CLOSE_MS = 1_000;
 
     /** Long enough for the second round of a hand-over, and shorter than a firewall leaves an idle connection alive. */
     private static final long KEEP_JOIN_CONNECTION_MS = 30_000;
 
     private final Assignors assignors;
     private final GroupTopics groupTopics;
+    private final ClassicRequests requests;
     private final int sessionTimeoutMs;
     private final int heartbeatIntervalMs;
 
@@ -74,12 +73,14 @@ final class ClassicMembership extends Membership {
     private int ownedInGeneration = -1;
     private boolean heartbeatInFlight;
     private long heartbeatAt;
+    private long syncSentAt;
     private long closeJoinConnectionAt = LoopClock.NEVER;
 
     ClassicMembership(Parts parts, AssignorRunner runner) {
         super(parts, "", false);
         this.assignors = new Assignors(context, runner);
         this.sessionTimeoutMs = context.config().getInt(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG);
+        this.requests = new ClassicRequests(coordinator.groupId(), sessionTimeoutMs, rebalanceTimeoutMs);
         this.groupTopics = new GroupTopics(parts.metadata());
         this.heartbeatIntervalMs = context.config().getInt(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG);
         if (heartbeatIntervalMs >= sessionTimeoutMs) {
@@ -91,11 +92,12 @@ final class ClassicMembership extends Membership {
     void check(Subscription subscription) {
         if (subscription instanceof Subscription.BrokerMatching) {
             throw new UnsupportedOperationException(
-                    "Subscribe to RE2/J pattern is not supported when using the classic protocol. Set group.protocol=consumer");
+                    "Subscribe to RE2/J pattern is not supported when using the classic protocol. "
+                            + "Set group.protocol=consumer");
         }
         if (subscription.needsGroup() && assignors.isEmpty()) {
-            throw new IllegalStateException(
-                    "Must configure at least one partition assigner class name to partition.assignment.strategy configuration property");
+            throw new IllegalStateException("Must configure at least one partition assigner class name to "
+                    + "partition.assignment.strategy configuration property");
         }
     }
 
@@ -175,7 +177,23 @@ final class ClassicMembership extends Membership {
             case UNJOINED -> joinWhenReady(route);
             case LEADING -> assignAndSync(route);
             case STABLE -> stepWhileStable(route);
-            case JOINING, SYNCING -> {}
+            case SYNCING -> stopWaitingForLeaderIfClosing();
+            case JOINING -> {}
+        }
+    }
+
+    /**
+     * The coordinator takes no commits until the leader has assigned, and a leader that is slow or gone may take longer
+     * than a close has. A join with changed metadata starts the rebalance over, and commits are taken during that.
+     */
+    private void stopWaitingForLeaderIfClosing() {
+        if (isCloseExpected()
+                && ownedInGeneration >= 0
+                && !parts.committer().isIdle()
+                && clock.reached(syncSentAt + WAIT_FOR_LEADER_BEFORE_CLOSE_MS)) {
+            // This changes the metadata. The sync fails with its connection, and the join follows from that.
+            ownedInGeneration = -1;
+            coordinator.closeJoinConnection();
         }
     }
 
@@ -234,22 +252,12 @@ final class ClassicMembership extends Membership {
     }
 
     private void join(Route route, String reason, List<JoinGroupRequestData.JoinGroupRequestProtocol> protocols) {
-        JoinGroupRequestData body = new JoinGroupRequestData()
-                .setGroupId(coordinator.groupId())
-                .setMemberId(identity().memberId())
-                .setGroupInstanceId(identity().instanceId())
-                .setSessionTimeoutMs(sessionTimeoutMs)
-                .setRebalanceTimeoutMs(rebalanceTimeoutMs)
-                .setProtocolType(PROTOCOL_TYPE)
-                .setReason(reason.substring(0, Math.min(reason.length(), MAX_REASON_LENGTH)));
-        // Kafka's collection links its elements, so one that an earlier attempt has used cannot be added again.
-        protocols.forEach(protocol -> body.protocols().add(protocol.duplicate()));
         state = State.JOINING;
         send(
                 route.on(Route.Lane.JOIN),
                 identity().instanceId() == null ? Api.JOIN_GROUP : Api.JOIN_GROUP.from(FIRST_STATIC_JOIN_VERSION),
                 rebalanceTimeoutMs,
-                body,
+                requests.join(identity(), reason, protocols),
                 response -> onJoined(route, response),
                 this::onRebalanceFailure);
     }
@@ -305,22 +313,15 @@ final class ClassicMembership extends Membership {
     }
 
     private void sync(Route route, List<SyncGroupRequestData.SyncGroupRequestAssignment> assignments) {
-        SyncGroupRequestData body = new SyncGroupRequestData()
-                .setGroupId(coordinator.groupId())
-                .setMemberId(identity().memberId())
-                .setGenerationId(identity().generation())
-                .setGroupInstanceId(identity().instanceId())
-                .setProtocolType(PROTOCOL_TYPE)
-                .setProtocolName(requireNonNull(joined).protocolName())
-                .setAssignments(assignments);
         state = State.SYNCING;
+        syncSentAt = clock.now();
         groupAssignment = null;
         // A follower's sync is held until the leader has assigned, which may take as long as a join.
         send(
                 route.on(Route.Lane.JOIN),
                 Api.SYNC_GROUP,
                 rebalanceTimeoutMs,
-                body,
+                requests.sync(identity(), requireNonNull(joined).protocolName(), assignments),
                 this::onSynced,
                 this::onRebalanceFailure);
     }
@@ -409,11 +410,6 @@ final class ClassicMembership extends Membership {
     private void heartbeat(Route route) {
         MemberIdentity sentAs = identity();
         long sentAt = clock.now();
-        HeartbeatRequestData body = new HeartbeatRequestData()
-                .setGroupId(coordinator.groupId())
-                .setMemberId(sentAs.memberId())
-                .setGenerationId(sentAs.generation())
-                .setGroupInstanceId(sentAs.instanceId());
         heartbeatInFlight = true;
         if (state != State.STABLE) {
             // The back-off belongs to the join now, so a failed heartbeat waits for its turn instead.
@@ -423,7 +419,7 @@ final class ClassicMembership extends Membership {
                 route,
                 Api.HEARTBEAT,
                 0,
-                body,
+                requests.heartbeat(sentAs),
                 response -> onHeartbeat(Errors.forCode(response.errorCode()), sentAs, sentAt),
                 failure -> {
                     heartbeatInFlight = false;
@@ -493,14 +489,7 @@ final class ClassicMembership extends Membership {
                 clock,
                 coordinator,
                 Api.LEAVE_GROUP,
-                version -> {
-                    LeaveGroupRequestData body = new LeaveGroupRequestData().setGroupId(coordinator.groupId());
-                    return version < FIRST_BATCHED_LEAVE_VERSION
-                            ? body.setMemberId(member.memberId())
-                            : body.setMembers(List.of(new LeaveGroupRequestData.MemberIdentity()
-                                    .setMemberId(member.memberId())
-                                    .setGroupInstanceId(member.instanceId())));
-                },
+                version -> requests.leave(member, version),
                 LeaveGroupResponseData::errorCode);
     }
 }

@@ -67,7 +67,7 @@ final class Committer {
     private final Supplier<? extends Member> membership;
     private final FailoverBackoff backoff;
     private final TimedCounter counter = new TimedCounter();
-    private final ArrayDeque<Commit> queue = new ArrayDeque<>();
+    private final ArrayDeque<PendingCommit> queue = new ArrayDeque<>();
     private final List<CompletableFuture<Void>> readers = new ArrayList<>();
     private boolean inFlight;
     private boolean brokerTakesIds;
@@ -88,7 +88,7 @@ final class Committer {
         return counter;
     }
 
-    void add(Commit commit) {
+    void add(PendingCommit commit) {
         commit.startedAfter(membership.get().losses());
         queue.add(commit);
         context.clock().again();
@@ -96,7 +96,7 @@ final class Committer {
 
     /** Completes when every commit made so far has been settled. */
     CompletableFuture<Void> flushed() {
-        Commit barrier = Commit.barrier();
+        PendingCommit barrier = PendingCommit.barrier();
         add(barrier);
         return barrier.result();
     }
@@ -127,7 +127,7 @@ final class Committer {
     /** Fails every commit that is waiting, also one whose request has not been answered yet. */
     void failAll(KafkaException error) {
         while (!queue.isEmpty()) {
-            Commit commit = queue.remove();
+            PendingCommit commit = queue.remove();
             commit.fail(error);
             commit.finish();
         }
@@ -139,7 +139,7 @@ final class Committer {
         }
         Member member = membership.get();
         MemberState state = member.state();
-        for (Commit commit : queue) {
+        for (PendingCommit commit : queue) {
             commit.dropStale(metadata.view());
             if (!commit.open().isEmpty()
                     && (state == MemberState.OUTSIDE || commit.lossesAtStart() != member.losses())) {
@@ -167,8 +167,8 @@ final class Committer {
     }
 
     private void send(Route route, MemberIdentity identity) {
-        List<Commit> commits = List.copyOf(queue);
-        Map<TopicPartition, Commit.Entry> entries = new HashMap<>();
+        List<PendingCommit> commits = List.copyOf(queue);
+        Map<TopicPartition, PendingCommit.Entry> entries = new HashMap<>();
         commits.forEach(commit -> entries.putAll(commit.open()));
         Map<String, Uuid> ids = new HashMap<>();
         entries.forEach((partition, entry) -> ids.merge(
@@ -189,7 +189,7 @@ final class Committer {
                     inFlight = false;
                     counter.failed();
                     backoff.failOver();
-                    for (Commit commit : commits) {
+                    for (PendingCommit commit : commits) {
                         if (!(failure instanceof RetriableException)) {
                             commit.fail(failure);
                         } else if (!commit.retries()) {
@@ -200,7 +200,10 @@ final class Committer {
     }
 
     private OffsetCommitRequestData request(
-            MemberIdentity identity, Map<TopicPartition, Commit.Entry> entries, Map<String, Uuid> ids, int version) {
+            MemberIdentity identity,
+            Map<TopicPartition, PendingCommit.Entry> entries,
+            Map<String, Uuid> ids,
+            int version) {
         brokerTakesIds = version > LAST_VERSION_WITH_TOPIC_NAMES;
         return new OffsetCommitRequestData()
                 .setGroupId(coordinator.groupId())
@@ -235,7 +238,7 @@ final class Committer {
     }
 
     private void settle(
-            List<Commit> commits, MemberIdentity identity, Map<TopicPartition, Errors> errors, long sentAt) {
+            List<PendingCommit> commits, MemberIdentity identity, Map<TopicPartition, Errors> errors, long sentAt) {
         inFlight = false;
         if (wasOvertakenByRebalance(identity, errors)) {
             // The member still owns the partitions, so the commits go out again in the next generation.
@@ -244,7 +247,7 @@ final class Committer {
             return;
         }
         Set<Errors> seen = EnumSet.noneOf(Errors.class);
-        for (Commit commit : commits) {
+        for (PendingCommit commit : commits) {
             boolean topicGone = (errors.containsValue(Errors.UNKNOWN_TOPIC_ID)
                             || errors.containsValue(Errors.UNKNOWN_TOPIC_OR_PARTITION))
                     && commit.countUnknownTopic() >= UNKNOWN_TOPIC_ATTEMPTS;
@@ -293,7 +296,8 @@ final class Committer {
     }
 
     /** What the caller is told, or null to try again. */
-    private @Nullable KafkaException failure(Commit commit, TopicPartition partition, Errors error, boolean topicGone) {
+    private @Nullable KafkaException failure(
+            PendingCommit commit, TopicPartition partition, Errors error, boolean topicGone) {
         boolean ofListener = requireNonNull(commit.open().get(partition)).feed() != null;
         return switch (error) {
             case STALE_MEMBER_EPOCH -> null;
@@ -316,7 +320,7 @@ final class Committer {
         };
     }
 
-    private static KafkaException retriable(Commit commit, KafkaException cause) {
+    private static KafkaException retriable(PendingCommit commit, KafkaException cause) {
         return commit.retries() ? cause : new RetriableCommitFailedException(cause);
     }
 }

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** The subscriptions and assignments that classic members exchange through the coordinator. */
 final class ConsumerProtocolCodec {
 
-    /** The first with a rack. Later versions only add fields, so they are read as this one. */
+    /** The first version that carries a rack. Later versions only add fields, so they are read as this one. */
     private static final short VERSION = 3;
 
     private ConsumerProtocolCodec() {}
@@ -73,7 +73,7 @@ final class ConsumerProtocolCodec {
         return new ConsumerPartitionAssignor.Assignment(partitions, message.userData());
     }
 
-    /** The coordinator compares the bytes to see whether a subscription has changed. */
+    /** The order must be stable, because the coordinator compares the bytes to see whether a subscription has changed. */
     private static List<TopicPartition> sorted(Set<TopicPartition> partitions) {
         return partitions.stream()
                 .sorted(Comparator.comparing(TopicPartition::topic).thenComparingInt(TopicPartition::partition))

@@ -111,6 +111,11 @@ public final class Group {
         membership.leave(operation);
     }
 
+    /** From now on, commits do not wait for a slow leader. */
+    public void expectClose() {
+        membership.expectClose();
+    }
+
     public void leaveForGood(GroupMembershipOperation operation) {
         leave(operation);
         closed = true;
@@ -137,7 +142,7 @@ public final class Group {
         membership.requestRebalance(reason);
     }
 
-    public void commit(Commit commit) {
+    public void commit(PendingCommit commit) {
         committer.add(commit);
     }
 

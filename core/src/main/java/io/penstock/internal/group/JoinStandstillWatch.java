@@ -41,7 +41,7 @@ final class JoinStandstillWatch {
         if (problem != null) {
             report("this consumer cannot join its group (" + problem + ")");
         } else if (context.clock().reached(waitingSince + member.longestRebalanceMs())) {
-            report("group " + groupId + " has been rebalancing for longer than max.poll.interval.ms");
+            report("group " + groupId + " has not completed this consumer's join within max.poll.interval.ms");
         } else {
             report(null);
         }

@@ -62,6 +62,7 @@ abstract class Membership implements Committer.Member {
     private volatile MemberIdentity identity;
     private volatile boolean settled;
     private boolean suspended;
+    private boolean closeExpected;
     private @Nullable GroupMembershipOperation leaving;
     private long leavingSince;
     private @Nullable PendingLeave<?> pendingLeave;
@@ -191,7 +192,15 @@ abstract class Membership implements Committer.Member {
         return identity.describe(coordinator.groupId());
     }
 
-    /** While suspended, it stays out of the group. */
+    final void expectClose() {
+        closeExpected = true;
+    }
+
+    final boolean isCloseExpected() {
+        return closeExpected;
+    }
+
+    /** While suspended, the member stays out of the group. */
     final void setSuspended(boolean suspend) {
         suspended = suspend;
     }
@@ -314,7 +323,7 @@ abstract class Membership implements Committer.Member {
         settled = last;
     }
 
-    /** For an error that the protocol gives no cure for. It is tried again, since an operator may put it right. */
+    /** Handles an error that the protocol has no cure for. The request is retried, since an operator may put it right. */
     final void refuse(Errors error, @Nullable String detail) {
         if (error == Errors.FENCED_INSTANCE_ID) {
             // This ends the engine, since joining again would fence the twin in its turn.

@@ -29,9 +29,9 @@ class RecordCollectorTest {
 
     private static final TopicPartition OTHER = new TopicPartition("orders", 4);
 
-    private final Inbox inbox = new Inbox(new Waiter());
+    private final EngineInbox inbox = new EngineInbox(new WakeableWait());
     private final FetchMetrics metrics = new FetchMetrics(new Metrics());
-    private final Assignment assignment = new Assignment(null, inbox, metrics);
+    private final AssignedPartitions assignment = new AssignedPartitions(null, inbox, metrics);
     private RecordCollector<byte[], byte[]> collector;
 
     @AfterEach

@@ -6,6 +6,7 @@ import static org.apache.kafka.common.protocol.ApiKeys.DESCRIBE_CONFIGS;
 import static org.apache.kafka.common.protocol.ApiKeys.DESCRIBE_GROUPS;
 import static org.apache.kafka.common.protocol.ApiKeys.HEARTBEAT;
 import static org.apache.kafka.common.protocol.ApiKeys.JOIN_GROUP;
+import static org.apache.kafka.common.protocol.ApiKeys.SYNC_GROUP;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.internal.subscription.Subscription;
@@ -92,6 +93,28 @@ class GroupTroubleTest extends ListenerFixture {
         send(partition, 500, 501);
         awaitCommitted(partition, 501);
         assertOnceAndInKeyOrder(501);
+    }
+
+    @Test
+    void aListenerCommitsAndLeavesWhileASlowLeaderHasNotAssignedYet() {
+        createTopic(2);
+        ListenerRuntime leader = start(member(Mode.OWN_THREAD, "leader"), recording());
+        awaitOwning(2, leader);
+        ListenerRuntime stopping = start(member(Mode.OWN_THREAD, "stopping"), recording());
+        awaitOwning(1, leader, stopping);
+        int partition = stopping.status().partitions().get(0).partition().partition();
+        Fault slowAssignment = proxy.on(SYNC_GROUP)
+                .when(sync -> sync.clientId().startsWith("leader"))
+                .hold();
+        start(member(Mode.OWN_THREAD, "newcomer"), recording());
+        eventually().until(() -> slowAssignment.hits() > 0);
+        send(partition, 0, 500);
+        awaitHandled(500);
+
+        stopping.stop().join();
+
+        assertThat(committed(partition)).isEqualTo(500);
+        assertThat(kafka.describeGroup(group).members()).hasSize(2);
     }
 
     @Test

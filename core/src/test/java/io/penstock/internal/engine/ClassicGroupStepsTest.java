@@ -199,7 +199,7 @@ class ClassicGroupStepsTest {
         assertThat(engine.standstills()).isEmpty();
 
         engine.pass(10_000);
-        assertThat(engine.standstills()).singleElement().asString().contains("group g has been rebalancing");
+        assertThat(engine.standstills()).singleElement().asString().contains("group g has not completed");
     }
 
     @Test

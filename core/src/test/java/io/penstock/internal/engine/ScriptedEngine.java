@@ -2,7 +2,7 @@ package io.penstock.internal.engine;
 
 import io.penstock.internal.fetch.FetchBudget;
 import io.penstock.internal.group.AssignorRunner;
-import io.penstock.internal.group.Commit;
+import io.penstock.internal.group.PendingCommit;
 import io.penstock.internal.subscription.FetchedBatches;
 import io.penstock.internal.subscription.PartitionFeed;
 import io.penstock.internal.subscription.PartitionListener;
@@ -54,7 +54,7 @@ final class ScriptedEngine implements PartitionListener {
     final LoopClock clock = new LoopClock();
     final Standstills standstills = new Standstills();
     final FetchBudget budget;
-    final Steps steps;
+    final EngineSteps steps;
     final List<String> events = new ArrayList<>();
     final List<KafkaException> errors = new ArrayList<>();
     final Map<TopicPartition, PartitionFeed> feeds = new HashMap<>();
@@ -85,7 +85,7 @@ final class ScriptedEngine implements PartitionListener {
                 standstills,
                 mailbox::add,
                 true);
-        steps = new Steps(context, network, budget, this, AssignorRunner.ON_ENGINE_THREAD, clock::again);
+        steps = new EngineSteps(context, network, budget, this, AssignorRunner.ON_ENGINE_THREAD, clock::again);
     }
 
     /** Runs until nothing more happens at this instant. Metadata and coordinator look-ups are answered on the way. */
@@ -133,8 +133,8 @@ final class ScriptedEngine implements PartitionListener {
 
     CompletableFuture<Void> commit(PartitionFeed feed, long offset) {
         CompletableFuture<Void> result = new CompletableFuture<>();
-        Commit.Entry entry = new Commit.Entry(new OffsetAndMetadata(offset), topicId, feed);
-        steps.group.commit(new Commit(Map.of(feed.partition(), entry), true, result));
+        PendingCommit.Entry entry = new PendingCommit.Entry(new OffsetAndMetadata(offset), topicId, feed);
+        steps.group.commit(new PendingCommit(Map.of(feed.partition(), entry), true, result));
         run();
         return result;
     }

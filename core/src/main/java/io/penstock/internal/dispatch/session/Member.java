@@ -116,6 +116,7 @@ final class Member implements EngineListener {
 
     CompletableFuture<Void> stop(Duration wait) {
         stopping = true;
+        engine().expectClose();
         long deadline = System.nanoTime() + wait.toNanos();
         return departures.handOver(List.copyOf(tenures.values()), wait).thenCompose(handedOver -> {
             long left = engine().status().reachable() ? deadline - System.nanoTime() : 0;

@@ -9,14 +9,14 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.TimeoutException;
 
 /** The callers' futures that wait for a broker, each with the time it has. Owned by the engine thread. */
-final class Deadlines {
+final class CallDeadlines {
 
     private record Pending(CompletableFuture<?> future, long deadline, Duration timeout, String what) {}
 
     private final LoopClock clock;
     private final List<Pending> pending = new ArrayList<>();
 
-    Deadlines(LoopClock clock) {
+    CallDeadlines(LoopClock clock) {
         this.clock = clock;
     }
 

@@ -14,7 +14,7 @@ import org.apache.kafka.common.errors.UnknownTopicIdException;
 import org.jspecify.annotations.Nullable;
 
 /** One caller's commit, until each of its partitions is stored or it has failed. Owned by the engine thread. */
-public final class Commit {
+public final class PendingCommit {
 
     /**
      * One partition's part.
@@ -34,15 +34,15 @@ public final class Commit {
     private int lossesAtStart;
     private int unknownTopicAnswers;
 
-    public Commit(Map<TopicPartition, Entry> entries, boolean retries, CompletableFuture<Void> result) {
+    public PendingCommit(Map<TopicPartition, Entry> entries, boolean retries, CompletableFuture<Void> result) {
         this.open = new HashMap<>(entries);
         this.retries = retries;
         this.result = result;
     }
 
     /** A commit that stores nothing, and so completes when those before it have. */
-    static Commit barrier() {
-        return new Commit(Map.of(), false, new CompletableFuture<>());
+    static PendingCommit barrier() {
+        return new PendingCommit(Map.of(), false, new CompletableFuture<>());
     }
 
     CompletableFuture<Void> result() {

@@ -18,16 +18,16 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** The partitions that the application has been told it owns. Owned by the caller's thread. */
-final class Assignment {
+final class AssignedPartitions {
 
     private final Engine engine;
-    private final Inbox inbox;
+    private final EngineInbox inbox;
     private final FetchMetrics metrics;
     private final Map<TopicPartition, PartitionReader> byPartition = new LinkedHashMap<>();
     private List<PartitionReader> readers = List.of();
     private boolean seeksWaiting;
 
-    Assignment(Engine engine, Inbox inbox, FetchMetrics metrics) {
+    AssignedPartitions(Engine engine, EngineInbox inbox, FetchMetrics metrics) {
         this.engine = engine;
         this.inbox = inbox;
         this.metrics = metrics;
@@ -80,7 +80,7 @@ final class Assignment {
         seeksWaiting = true;
     }
 
-    /** One round trip to the engine, however many seeks there were. */
+    /** Sends the seeks that are waiting, all in one round trip to the engine. */
     void sendSeeks() {
         if (!seeksWaiting) {
             return;

@@ -28,7 +28,7 @@ import org.apache.kafka.common.errors.InvalidGroupIdException;
 import org.jspecify.annotations.Nullable;
 
 /** The engine's parts, wired together and run in order. It does no I/O itself. Owned by the engine thread. */
-final class Steps {
+final class EngineSteps {
 
     final MetadataUpdater metadata;
     final TopicLookup topics;
@@ -43,7 +43,7 @@ final class Steps {
     private final StandstillWatch standstills;
     private boolean fetching = true;
 
-    Steps(
+    EngineSteps(
             StepContext context,
             Network network,
             FetchBudget budget,

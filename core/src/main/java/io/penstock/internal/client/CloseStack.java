@@ -4,7 +4,7 @@ import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
 /** What a consumer must close, last opened first, whatever fails on the way. Owned by the caller's thread. */
-final class Resources {
+final class CloseStack {
 
     private final ArrayDeque<AutoCloseable> open = new ArrayDeque<>();
     private @Nullable Throwable failure;

@@ -18,15 +18,15 @@ import org.jspecify.annotations.Nullable;
  * The subscription, and the changes of assignment that follow from it. As in KafkaConsumer, the group changes the
  * assignment only inside a poll. Owned by the caller's thread.
  */
-final class Subscriber {
+final class ConsumerSubscription {
 
     private static final Comparator<TopicPartition> BY_NAME =
             Comparator.comparing(TopicPartition::topic).thenComparingInt(TopicPartition::partition);
 
     private final Engine engine;
-    private final Inbox inbox;
-    private final Assignment assignment;
-    private final Commits commits;
+    private final EngineInbox inbox;
+    private final AssignedPartitions assignment;
+    private final ConsumerCommits commits;
     private final CallMetrics metrics;
 
     private Subscription subscription = Subscription.NONE;
@@ -41,7 +41,12 @@ final class Subscriber {
      */
     private Set<TopicPartition> sentByHand = Set.of();
 
-    Subscriber(Engine engine, Inbox inbox, Assignment assignment, Commits commits, CallMetrics metrics) {
+    ConsumerSubscription(
+            Engine engine,
+            EngineInbox inbox,
+            AssignedPartitions assignment,
+            ConsumerCommits commits,
+            CallMetrics metrics) {
         this.engine = engine;
         this.inbox = inbox;
         this.assignment = assignment;
@@ -69,7 +74,7 @@ final class Subscriber {
         if (next instanceof Subscription.Manual manual) {
             assignByHand(manual.partitions());
         } else {
-            Waiter.join(engine.subscribe(next));
+            WakeableWait.join(engine.subscribe(next));
             assignment.readers().forEach(reader -> reader.setSubscribed(covers(next, reader.partition())));
         }
         if (!next.equals(subscription)) {
@@ -96,7 +101,7 @@ final class Subscriber {
     }
 
     private void sendByHand(Set<TopicPartition> partitions) {
-        Waiter.join(engine.subscribe(Subscription.manual(partitions)));
+        WakeableWait.join(engine.subscribe(Subscription.manual(partitions)));
         sentByHand = partitions;
         inbox.dropEvents();
     }
@@ -118,7 +123,7 @@ final class Subscriber {
         try {
             release();
         } finally {
-            Waiter.join(engine.subscribe(Subscription.NONE));
+            WakeableWait.join(engine.subscribe(Subscription.NONE));
             inbox.dropEvents();
             inbox.dropErrors(error -> true);
         }
@@ -129,7 +134,7 @@ final class Subscriber {
         Set<TopicPartition> owned = assignment.partitions();
         try {
             if (!owned.isEmpty() && !inCallback) {
-                tell(inbox.hasLoss() ? Inbox.Change.LOST : Inbox.Change.REVOKED, owned);
+                tell(inbox.hasLoss() ? EngineInbox.Change.LOST : EngineInbox.Change.REVOKED, owned);
             }
         } finally {
             assignment.remove(assignment.partitions());
@@ -148,9 +153,9 @@ final class Subscriber {
     /** A callback that throws does not hold the rebalance up. */
     private void handleEvents() {
 
-        for (Inbox.Event event = inbox.nextEvent(); event != null; event = inbox.nextEvent()) {
+        for (EngineInbox.Event event = inbox.nextEvent(); event != null; event = inbox.nextEvent()) {
             try {
-                if (event.change() == Inbox.Change.ASSIGNED) {
+                if (event.change() == EngineInbox.Change.ASSIGNED) {
                     take(event.partitions(), event.announcement());
                 } else {
                     giveUp(event.change(), event.partitions());
@@ -173,28 +178,28 @@ final class Subscriber {
             assignment.add(added);
             newlyAssigned.addAll(added);
             added.forEach(partition -> assignment.require(partition).setSubscribed(covers(subscription, partition)));
-            tell(Inbox.Change.ASSIGNED, added);
+            tell(EngineInbox.Change.ASSIGNED, added);
         }
     }
 
-    private void giveUp(Inbox.Change change, Set<TopicPartition> partitions) {
+    private void giveUp(EngineInbox.Change change, Set<TopicPartition> partitions) {
         Set<TopicPartition> owned = assignment.partitions();
         owned.retainAll(partitions);
         if (owned.isEmpty()) {
             return;
         }
         try {
-            if (change == Inbox.Change.REVOKED) {
+            if (change == EngineInbox.Change.REVOKED) {
                 commits.autoCommitNow();
             }
             // A revocation that waited too long for this poll has been overtaken by the loss.
-            tell(inbox.hasLoss() ? Inbox.Change.LOST : change, owned);
+            tell(inbox.hasLoss() ? EngineInbox.Change.LOST : change, owned);
         } finally {
             assignment.remove(owned);
         }
     }
 
-    private void tell(Inbox.Change change, Set<TopicPartition> partitions) {
+    private void tell(EngineInbox.Change change, Set<TopicPartition> partitions) {
         if (listener == null) {
             return;
         }
@@ -202,7 +207,7 @@ final class Subscriber {
         sorted.addAll(partitions);
         long start = System.nanoTime();
         inCallback = true;
-        commits.setLosing(change == Inbox.Change.LOST);
+        commits.setLosing(change == EngineInbox.Change.LOST);
         try {
             ConsumerRebalanceListener told = listener;
             runCallback(() -> {

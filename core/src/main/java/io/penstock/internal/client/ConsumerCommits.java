@@ -17,21 +17,24 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Commits of all three kinds, with their callbacks in the order of the calls. Owned by the caller's thread. */
-final class Commits {
+/**
+ * Makes synchronous, asynchronous and automatic commits, and runs their callbacks in the order of the calls.
+ * Owned by the caller's thread.
+ */
+final class ConsumerCommits {
 
     private record Pending(
             Map<TopicPartition, OffsetAndMetadata> offsets,
             CompletableFuture<Void> result,
             OffsetCommitCallback callback) {}
 
-    private static final Logger LOG = LoggerFactory.getLogger(Commits.class);
+    private static final Logger LOG = LoggerFactory.getLogger(ConsumerCommits.class);
 
     private final Engine engine;
-    private final Inbox inbox;
+    private final EngineInbox inbox;
     private final AssignorCalls assignorCalls;
-    private final Waiter waiter;
-    private final Assignment assignment;
+    private final WakeableWait waiter;
+    private final AssignedPartitions assignment;
     private final Plugins<?, ?> plugins;
     private final String clientId;
     private final Duration asyncTimeout;
@@ -42,11 +45,11 @@ final class Commits {
     private Deadline nextAuto;
     private boolean losing;
 
-    Commits(
+    ConsumerCommits(
             Engine engine,
-            Inbox inbox,
-            Waiter waiter,
-            Assignment assignment,
+            EngineInbox inbox,
+            WakeableWait waiter,
+            AssignedPartitions assignment,
             Plugins<?, ?> plugins,
             ConsumerConfig config) {
         this.engine = engine;
@@ -77,7 +80,7 @@ final class Commits {
         }
         if (copy.isEmpty() && result.isDone()) {
             // Like KafkaConsumer's, a commit of nothing leaves a wakeup for the next call.
-            Waiter.join(result);
+            WakeableWait.join(result);
         } else {
             try {
                 waiter.await(result, assignorCalls::runIfHoldingUpCommits);
@@ -162,7 +165,7 @@ final class Commits {
             Pending done = pending.remove();
             Exception failure = null;
             try {
-                Waiter.join(done.result());
+                WakeableWait.join(done.result());
                 plugins.onCommit(done.offsets());
             } catch (TimeoutException e) {
                 failure = new RetriableCommitFailedException(e);

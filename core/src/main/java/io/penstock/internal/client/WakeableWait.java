@@ -10,7 +10,7 @@ import org.apache.kafka.common.errors.WakeupException;
 import org.jspecify.annotations.Nullable;
 
 /** Where the caller's thread sleeps. Any thread may {@link #signal} or {@link #wakeup}. */
-final class Waiter {
+final class WakeableWait {
 
     private final AtomicBoolean wakeupAsked = new AtomicBoolean();
     private volatile @Nullable Thread sleeper;

@@ -17,14 +17,14 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
 
 /** Questions for the brokers, answered in the shapes that KafkaConsumer gives. Owned by the caller's thread. */
-public final class Lookups {
+public final class BrokerLookups {
 
     private final Engine engine;
-    private final Waiter waiter;
-    private final Assignment assignment;
+    private final WakeableWait waiter;
+    private final AssignedPartitions assignment;
     private final CallMetrics metrics;
 
-    Lookups(Engine engine, Waiter waiter, Assignment assignment, CallMetrics metrics) {
+    BrokerLookups(Engine engine, WakeableWait waiter, AssignedPartitions assignment, CallMetrics metrics) {
         this.engine = engine;
         this.waiter = waiter;
         this.assignment = assignment;

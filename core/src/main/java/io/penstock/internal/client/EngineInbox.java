@@ -15,7 +15,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** What the engine thread has left for the caller's thread. */
-final class Inbox implements EngineListener {
+final class EngineInbox implements EngineListener {
 
     enum Change {
         ASSIGNED,
@@ -37,14 +37,14 @@ final class Inbox implements EngineListener {
     /** The engine repeats an error for as long as it lasts, so one that is dropped is not missed. */
     private static final int MAX_ERRORS = 64;
 
-    private final Waiter waiter;
+    private final WakeableWait waiter;
     private final AssignorCalls assignorCalls;
     private final Queue<Event> events = new ConcurrentLinkedQueue<>();
     private final Map<TopicPartition, PartitionFeed> feeds = new ConcurrentHashMap<>();
     private final Queue<KafkaException> errors = new ConcurrentLinkedQueue<>();
     private volatile @Nullable KafkaException death;
 
-    Inbox(Waiter waiter) {
+    EngineInbox(WakeableWait waiter) {
         this.waiter = waiter;
         this.assignorCalls = new AssignorCalls(waiter);
     }
