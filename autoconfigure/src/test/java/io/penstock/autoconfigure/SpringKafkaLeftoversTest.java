@@ -89,7 +89,7 @@ class SpringKafkaLeftoversTest {
     void oneMessageListsSettingsAndBeansWithTheirCounterparts(CapturedOutput output) {
         BOTH.withPropertyValues("spring.kafka.listener.concurrency=3", "spring.kafka.retry.topic.attempts=2")
                 .withBean("errors", DefaultErrorHandler.class, DefaultErrorHandler::new)
-                .withBean("json", StringJacksonJsonMessageConverter.class, StringJacksonJsonMessageConverter::new)
+                .withBean("plain", MessagingMessageConverter.class, MessagingMessageConverter::new)
                 .run(context -> assertThat(context).hasNotFailed());
         assertThat(output.getAll())
                 .containsOnlyOnce(HEADING)
@@ -97,7 +97,7 @@ class SpringKafkaLeftoversTest {
                         "spring.kafka.listener.concurrency -> penstock.consumers",
                         "spring.kafka.retry.topic -> penstock.on-failure",
                         "CommonErrorHandler bean 'errors' -> penstock.on-failure",
-                        "MessageConverter bean 'json'");
+                        "MessageConverter bean 'plain'");
     }
 
     @Test
@@ -218,6 +218,39 @@ class SpringKafkaLeftoversTest {
                         () -> new BatchMessagingMessageConverter(new Decrypting())))
                 .contains("'batches'");
         assertRefusal(JSON.withBean("parser", Parser.class)).contains("Converter bean 'parser'");
+    }
+
+    @Test
+    void aJsonConverterWouldTakeTheQuotesOffAString() {
+        ApplicationContextRunner app = SHOP.withBean("json", StringJacksonJsonMessageConverter.class);
+        assertRefusal(app).contains("'json'", "the quotes of a JSON string");
+        assertStarts(app.withPropertyValues("penstock.value-deserializer=" + StringDeserializer.class.getName()));
+    }
+
+    public static class Pet {}
+
+    public static class Dog extends Pet {}
+
+    static class Pets {
+        @ConsumerListener(topics = "pets")
+        void on(Pet pet) {}
+    }
+
+    @Test
+    void bindingStandsInForAnAbsentJsonDeserializerOnlyWhereItMakesTheSameObjects() {
+        String keys = "spring.kafka.consumer.properties.spring.json.";
+        ApplicationContextRunner app = Idle.APP
+                .withBean(Pets.class)
+                .withClassLoader(new FilteredClassLoader("org.springframework.kafka", "org.springframework.boot.kafka"))
+                .withPropertyValues(
+                        "penstock.group-id=shop", "spring.kafka.consumer.value-deserializer=" + SPRING_JSON);
+
+        assertStarts(app.withPropertyValues(keys + "value.default.type=" + Pet.class.getName()));
+        assertRefusal(app.withPropertyValues(keys + "value.default.type=" + Dog.class.getName()))
+                .contains("as a plain Pet");
+        assertRefusal(app.withPropertyValues(keys + "type.mapping=cat:shop.Cat, dog:" + Dog.class.getName()))
+                .contains("as a plain Pet");
+        assertRefusal(app.withBean(JsonMapper.class, () -> SNAKE_CASE)).contains("names fields otherwise");
     }
 
     static class Parser implements Converter<String, Customer> {

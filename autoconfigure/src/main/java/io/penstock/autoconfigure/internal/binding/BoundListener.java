@@ -39,7 +39,8 @@ public final class BoundListener implements RecordHandler, AutoCloseable {
                 signature.acknowledges(),
                 decoders.decodes(Part.KEY),
                 decoders.decodes(Part.VALUE) ? signature.declared(Part.VALUE).boxed() : null,
-                decoders.readsJson());
+                decoders.readsJson(),
+                signature.takesString());
     }
 
     @Override

@@ -76,7 +76,7 @@ final class BytesReaders {
         return json(part, type);
     }
 
-    BytesReader json(Part part, ResolvableType type) {
+    JsonReader json(Part part, ResolvableType type) {
         if (!hasJackson()) {
             throw new ListenerConfigurationException(
                     "Reading its " + part.name() + " as " + type + " takes Jackson 3, which is not on the class path.",

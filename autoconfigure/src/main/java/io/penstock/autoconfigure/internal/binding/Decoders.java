@@ -68,7 +68,7 @@ final class Decoders implements AutoCloseable {
                     wanted == Object.class ? BytesReaders.BYTES : noted(part, readers.of(part, declared)));
         }
         if (DeserializerClasses.readsJson(name) && !ClassUtils.isPresent(name, context.getClassLoader())) {
-            return inPlaceOfSpringJson(part, declared.type(), name);
+            return inPlaceOfSpringJson(part, declared);
         }
         Deserializers deserializers = open(part, name);
         opened.add(deserializers);
@@ -105,13 +105,11 @@ final class Decoders implements AutoCloseable {
     }
 
     /** The application has dropped spring-kafka, and kept its settings. */
-    private Decoder inPlaceOfSpringJson(Part part, ResolvableType type, String name) {
-        if (type.toClass() == Object.class && !part.isKey()) {
-            throw new ListenerConfigurationException(
-                    name + " is not on the class path, so the value's type must come from the parameter.",
-                    "Declare that type; for several, a common supertype with @JsonTypeInfo.");
-        }
-        return new Decoder.Direct(part.isKey(), readers.json(part, type));
+    private Decoder inPlaceOfSpringJson(Part part, Declared declared) {
+        JsonReader json = readers.json(part, declared.type());
+        DeserializerClasses.checkCanBeReplaced(
+                kafkaKeys, part.name(), declared.boxed(), json.renamesFields(), context.getClassLoader());
+        return new Decoder.Direct(part.isKey(), json);
     }
 
     private Deserializers open(Part part, String name) {

@@ -20,7 +20,7 @@ import tools.jackson.databind.type.TypeFactory;
 /** Reads JSON with the application's own mapper. It is loaded only where Jackson is present. */
 record JsonReader(Part part, ObjectReader reader) implements BytesReader {
 
-    static BytesReader create(ApplicationContext context, Part part, ResolvableType type) {
+    static JsonReader create(ApplicationContext context, Part part, ResolvableType type) {
         JsonMapper mapper = context.getBeanProvider(JsonMapper.class)
                 .getIfAvailable(() -> JsonMapper.builder().findAndAddModules().build());
         try {
@@ -122,6 +122,10 @@ record JsonReader(Part part, ObjectReader reader) implements BytesReader {
             first++;
         }
         return "{[\"\u00FE".indexOf(data[first] & 0xFF) < 0;
+    }
+
+    boolean renamesFields() {
+        return reader.getConfig().getPropertyNamingStrategy() != null;
     }
 
     @Override

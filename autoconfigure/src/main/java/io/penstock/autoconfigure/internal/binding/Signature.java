@@ -77,6 +77,11 @@ record Signature(List<Slot> slots, boolean batch) {
         return slots.stream().anyMatch(slot -> slot.role() == Role.ACKNOWLEDGMENT);
     }
 
+    /** Whether a parameter takes the value by itself as a {@code String}. */
+    boolean takesString() {
+        return find(Role.VALUE).isPresent() && declared(Part.VALUE).is(String.class);
+    }
+
     /** How the listener takes the key or the value, which is also how filters see it. */
     Declared declared(Part part) {
         return find(part.isKey() ? Role.KEY : Role.VALUE)

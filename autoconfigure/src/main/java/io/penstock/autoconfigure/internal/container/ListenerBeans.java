@@ -62,8 +62,12 @@ final class ListenerBeans {
                 }
             }
         }
-        // Making one lazy bean may make others that were passed over before, so these get a second look.
-        names.stream().filter(name -> !search.inspect(name)).toList().forEach(search::inspect);
+        List<String> passedOver =
+                names.stream().filter(name -> !search.inspect(name)).toList();
+        // Making one lazy bean may have made others, which were passed over for their declared types.
+        passedOver.stream()
+                .filter(name -> search.watcher.classAsMade(name).isPresent())
+                .forEach(search::inspect);
         search.watcher.endSearch(search.accountedFor);
         nameThoseOfParents(beans);
         return search.found;

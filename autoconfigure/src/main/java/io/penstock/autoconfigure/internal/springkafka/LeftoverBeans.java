@@ -137,7 +137,7 @@ final class LeftoverBeans {
             converter(bean, what, ((BatchMessageConverter) converter).getRecordMessageConverter());
         } else {
             boolean matters = !namesADeserializer() && !MessageConverters.isReplaced(converter, shape, context);
-            found.add(new Leftover(bean, what, MessageConverters.COUNTERPART, matters));
+            found.add(new Leftover(bean, what, MessageConverters.counterpart(shape), matters));
         }
     }
 

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param valueType null if nothing looks at the value
  * @param readsJson whether the application's mapper reads the value
+ * @param takesString whether a parameter takes the value by itself as a {@code String}
  */
 public record ListenerShape(
-        boolean acknowledges, boolean readsKey, @Nullable Class<?> valueType, boolean readsJson) {}
+        boolean acknowledges, boolean readsKey, @Nullable Class<?> valueType, boolean readsJson, boolean takesString) {}

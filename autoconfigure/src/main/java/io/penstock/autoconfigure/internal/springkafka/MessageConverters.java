@@ -17,10 +17,14 @@ import tools.jackson.databind.json.JsonMapper;
 /** Decides whether binding gives a listener the values that one of spring-kafka's message converters would. */
 final class MessageConverters {
 
-    static final String COUNTERPART = "penstock.value-deserializer, or the application's JsonMapper, which reads JSON:"
-            + " move the converter's settings there (spring.jackson.*), and build the converter with that bean";
-
     private MessageConverters() {}
+
+    static String counterpart(ListenerShape shape) {
+        return shape.takesString()
+                ? "value-deserializer: StringDeserializer keeps the text as it is, with the quotes of a JSON string"
+                : "value-deserializer, or the application's JsonMapper, which reads JSON: move the converter's settings"
+                        + " there (spring.jackson.*), and build the converter with that bean";
+    }
 
     static boolean isReplaced(Object converter, ListenerShape shape, ApplicationContext context) {
         // A converter of the application's own may do anything.
@@ -29,9 +33,11 @@ final class MessageConverters {
                 || new DirectFieldAccessor(converter).getPropertyValue("messagingConverter") != null) {
             return false;
         }
-        return !shape.readsJson()
-                || converter.getClass() == MessagingMessageConverter.class
-                || Json.readsAsBindingDoes(converter, context);
+        if (converter.getClass() == MessagingMessageConverter.class) {
+            return true;
+        }
+        // The other converters read JSON, and would take the quotes off a string.
+        return shape.readsJson() ? Json.readsAsBindingDoes(converter, context) : !shape.takesString();
     }
 
     /** Loaded only for a listener that reads JSON, and so only where Jackson 3 is present. */
