@@ -58,7 +58,11 @@ class OptionalLibrariesTest {
     /** In a JVM of its own, since a filtering class loader does not stop our classes from linking to what it hides. */
     @ParameterizedTest
     @ValueSource(
-            strings = {"spring-boot-(actuator|health|micrometer)|micrometer-(core|registry)", "spring-boot-actuator"})
+            strings = {
+                "spring-boot-(actuator|health|micrometer)|micrometer-(core|registry)",
+                "spring-boot-actuator",
+                "jackson-(core|databind)"
+            })
     void listenersRunWithoutTheseJars(String absent) {
         KafkaCluster kafka = KafkaCluster.shared();
         String topic = kafka.createTopic(1);

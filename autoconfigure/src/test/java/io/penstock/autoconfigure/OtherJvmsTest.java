@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.penstock.annotation.ConsumerListener;
+import io.penstock.annotation.Header;
 import io.penstock.container.ListenerRegistry;
 import io.penstock.testkit.ChildJvm;
 import io.penstock.testkit.KafkaCluster;
@@ -51,7 +52,7 @@ class OtherJvmsTest {
         }
 
         @ConsumerListener(topics = "${topic}")
-        void on(String value) throws InterruptedException {
+        void on(String value, @Header("hops") Optional<Integer> hops) throws InterruptedException {
             threads.add(Thread.currentThread().getClass().getSimpleName());
             running.countDown();
             running.await();
