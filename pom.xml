@@ -269,9 +269,10 @@
       </build>
     </profile>
     <profile>
-      <!-- Adds the tests tagged "long": clusters, kills, old brokers, other Boot versions. -->
+      <!-- Adds the tests tagged "long": clusters, kills, old brokers, other Boot versions, the executable jar. -->
       <id>long</id>
       <modules>
+        <module>executable-jar</module>
         <module>compatibility</module>
       </modules>
       <properties>

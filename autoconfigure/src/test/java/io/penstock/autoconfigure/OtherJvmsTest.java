@@ -7,15 +7,14 @@ import io.penstock.annotation.ConsumerListener;
 import io.penstock.annotation.Header;
 import io.penstock.container.ListenerRegistry;
 import io.penstock.testkit.ChildJvm;
+import io.penstock.testkit.Jdk;
 import io.penstock.testkit.KafkaCluster;
 import java.io.File;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
@@ -61,13 +60,13 @@ class OtherJvmsTest {
 
     @Test
     void virtualThreadsAreNeverPinned(@TempDir Path directory) throws Exception {
-        Optional<Path> java = java25();
-        assumeTrue(java.isPresent(), "Java 25 is not installed");
+        Jdk jdk = Jdk.newest();
+        assumeTrue(jdk.release() >= 25, "Java 25 is not installed");
         Path recording = directory.resolve("pins.jfr");
 
         String output = run(
                 directory,
-                java.get(),
+                jdk.java(),
                 withoutOptionalLibraries(),
                 // With one carrier, a call that kept it while blocked would stop all the others.
                 "-Djdk.virtualThreadScheduler.parallelism=1",
@@ -86,8 +85,8 @@ class OtherJvmsTest {
 
     @Test
     void runsWithoutAnyOptionalLibrary(@TempDir Path directory) throws Exception {
-        Path java = Path.of(System.getProperty("java.home"), "bin", "java");
-        assertThat(run(directory, java, withoutOptionalLibraries())).contains("Ran on [");
+        assertThat(run(directory, Jdk.current().java(), withoutOptionalLibraries()))
+                .contains("Ran on [");
     }
 
     /** Keeps the project's own classes, Spring's core, logging, and what the engine needs. */
@@ -127,22 +126,6 @@ class OtherJvmsTest {
             return Files.readString(log);
         } finally {
             process.destroyForcibly();
-        }
-    }
-
-    private static Optional<Path> java25() throws IOException {
-        if (Runtime.version().feature() >= 25) {
-            return Optional.of(Path.of(System.getProperty("java.home"), "bin", "java"));
-        }
-        Path installed = Path.of("/usr/lib/jvm");
-        if (!Files.isDirectory(installed)) {
-            return Optional.empty();
-        }
-        try (Stream<Path> homes = Files.list(installed)) {
-            return homes.filter(home -> home.getFileName().toString().matches(".*\\b25\\b.*"))
-                    .map(home -> home.resolve("bin/java"))
-                    .filter(Files::isExecutable)
-                    .findFirst();
         }
     }
 }

@@ -29,15 +29,19 @@ public final class ChildJvm implements AutoCloseable {
     }
 
     public static ChildJvm start(String classPath, List<String> jvmFlags, String mainClass, List<String> args) {
-        Path log = Scratch.directory("jvm").resolve("output.log");
         List<String> command = new ArrayList<>();
-        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.add(Jdk.current().java().toString());
         command.addAll(jvmFlags);
         command.addAll(List.of("-cp", classPath + File.pathSeparator + testkitLocation()));
         command.addAll(List.of(ChildMain.class.getName(), mainClass));
         command.addAll(args);
-        ProcessBuilder builder =
-                new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
+        return start(new ProcessBuilder(command));
+    }
+
+    /** Starts any command, such as {@code java -jar}. It ends when this JVM exits, but not if this JVM is killed. */
+    public static ChildJvm start(ProcessBuilder builder) {
+        Path log = Scratch.directory("jvm").resolve("output.log");
+        builder.redirectErrorStream(true).redirectOutput(log.toFile());
         ChildJvm child = new ChildJvm(Blocking.call(builder::start), log);
         Scratch.closeAtExit(child);
         return child;

@@ -1,0 +1,20 @@
+penstock:
+  listeners:
+    threaded:
+      consumers: 2
+      stall-timeout: 1s
+    pooled:
+      dispatch: poll-then-thread-pool
+      workers: 8
+      stall-timeout: 1s
+    staged:
+      dispatch: poll-then-thread-pool
+      on-failure: dead-letter
+    acknowledged:
+      dispatch: poll-then-thread-pool
+server.address: 127.0.0.1
+spring.main.banner-mode: off
+management:
+  endpoints.web.exposure.include: health, penstock, prometheus
+  endpoint.penstock.access: unrestricted
+  endpoint.health.show-details: always
