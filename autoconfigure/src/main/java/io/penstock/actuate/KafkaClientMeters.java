@@ -127,10 +127,12 @@ final class KafkaClientMeters {
                 name + ".total", "How many have succeeded", read(clientId, activity, all -> (double) all.count()));
         meters.gauge(
                 name + ".latency.avg",
-                "Mean milliseconds",
-                read(clientId, activity, all -> (double) all.totalMillis() / all.count()));
+                "Mean milliseconds of late",
+                read(clientId, activity, Activity::recentMeanMillis));
         meters.gauge(
-                name + ".latency.max", "Most milliseconds", read(clientId, activity, all -> (double) all.maxMillis()));
+                name + ".latency.max",
+                "Most milliseconds of late",
+                read(clientId, activity, Activity::recentMaxMillis));
     }
 
     private DoubleSupplier read(

@@ -13,10 +13,13 @@ import io.penstock.testkit.SecuredKafka;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.resource.ResourceType;
 import org.apache.kafka.common.security.auth.SecurityProtocol;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.boot.ExitCodeGenerator;
 
 class HealthTest {
@@ -157,16 +160,30 @@ class HealthTest {
         eventually(() -> assertThat(APP.get("health/liveness").status()).isEqualTo(200));
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"TOPIC", "GROUP"})
+    void aListenerWithoutPermissionIsNotUp(ResourceType denied) {
+        SecuredKafka secured = SecuredKafka.shared();
+        String name = secured.cluster().createTopic(1);
+        secured.deny(denied, name);
+        APP.create(loggingIn(listener("orders", name), SecuredKafka.PASSWORD)
+                .groupId(name)
+                .setting("stall-timeout", "300ms")
+                .handler(String.class, value -> {}));
+
+        awaitHealth(200, "STALLED", "orders", "stalled");
+        assertThat(problems()).contains("AuthorizationException");
+
+        secured.allow(denied, name);
+        awaitHealth(200, "UP", "orders", "running");
+    }
+
     @Test
     void aRefusedLoginShowsItsCauseAndNoSecret() {
         ListenerDefinition.Builder orders = listener("orders", topic)
                 .setting("properties.my.plugin.token", "plugin-s3cret")
                 .setting("properties.sasl.oauthbearer.token.endpoint.url", "https://me:url-s3cret@localhost/token");
-        SecuredKafka.shared()
-                .password(SecurityProtocol.SASL_PLAINTEXT, "PLAIN", SecuredKafka.USER, "wrong-s3cret")
-                .forEach((key, value) -> orders.setting(
-                        key.equals("bootstrap.servers") ? "bootstrap-servers" : "properties." + key, value));
-        APP.create(orders.handler(String.class, value -> {}));
+        APP.create(loggingIn(orders, "wrong-s3cret").handler(String.class, value -> {}));
 
         awaitHealth(503, "DOWN", "orders", "unreachable");
         assertThat(problems()).containsIgnoringCase("authentication failed");
@@ -179,6 +196,14 @@ class HealthTest {
                         + endpoint.text()
                         + APP.get("prometheus").text())
                 .doesNotContain("s3cret");
+    }
+
+    private static ListenerDefinition.Builder loggingIn(ListenerDefinition.Builder listener, String password) {
+        SecuredKafka.shared()
+                .password(SecurityProtocol.SASL_PLAINTEXT, "PLAIN", SecuredKafka.USER, password)
+                .forEach((key, value) -> listener.setting(
+                        key.equals("bootstrap.servers") ? "bootstrap-servers" : "properties." + key, value));
+        return listener;
     }
 
     private ListenerDefinition stalling(AtomicBoolean broken) {

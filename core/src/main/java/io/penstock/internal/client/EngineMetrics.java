@@ -45,8 +45,10 @@ final class EngineMetrics {
         Supplier<Activity> heartbeats = () -> engine.status().heartbeats();
         count(group, "heartbeat", "rate", TimeUnit.SECONDS, () ->
                 (double) heartbeats.get().count());
-        group.gauge("heartbeat-response-time-max", "Milliseconds for a heartbeat, at most", () ->
-                (double) heartbeats.get().maxMillis());
+        group.gauge(
+                "heartbeat-response-time-max",
+                "Milliseconds for a heartbeat, at most",
+                () -> heartbeats.get().recentMaxMillis());
         age(group, "heartbeat", heartbeats);
     }
 
@@ -56,12 +58,14 @@ final class EngineMetrics {
     }
 
     private static void latency(MetricGroup group, String name, Supplier<Activity> activity) {
-        group.gauge(name + "-latency-avg", "Milliseconds for one, on average", () -> {
-            Activity now = activity.get();
-            return (double) now.totalMillis() / now.count();
-        });
-        group.gauge(name + "-latency-max", "Milliseconds for one, at most", () ->
-                (double) activity.get().maxMillis());
+        group.gauge(
+                name + "-latency-avg",
+                "Milliseconds for one, on average",
+                () -> activity.get().recentMeanMillis());
+        group.gauge(
+                name + "-latency-max",
+                "Milliseconds for one, at most",
+                () -> activity.get().recentMaxMillis());
     }
 
     private static void age(MetricGroup group, String name, Supplier<Activity> activity) {

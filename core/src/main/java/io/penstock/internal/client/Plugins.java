@@ -1,6 +1,7 @@
 package io.penstock.internal.client;
 
 import io.penstock.internal.engine.Engine;
+import io.penstock.internal.support.Causes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -99,7 +100,7 @@ final class Plugins<K, V> {
             try {
                 result = interceptor.onConsume(result);
             } catch (Exception e) {
-                LOG.warn("{} failed in onConsume", interceptor.getClass().getName(), e);
+                LOG.warn("{} failed in onConsume", interceptor.getClass().getName(), Causes.printable(e));
             }
         }
         return result;
@@ -110,7 +111,7 @@ final class Plugins<K, V> {
             try {
                 interceptor.onCommit(offsets);
             } catch (Exception e) {
-                LOG.warn("{} failed in onCommit", interceptor.getClass().getName(), e);
+                LOG.warn("{} failed in onCommit", interceptor.getClass().getName(), Causes.printable(e));
             }
         }
     }

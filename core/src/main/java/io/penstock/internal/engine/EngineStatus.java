@@ -35,7 +35,15 @@ public record EngineStatus(
     /**
      * Totals for one kind of exchange.
      *
+     * @param recentMeanMillis of the successes in the last 30 to 60 seconds, or NaN if there were none
+     * @param recentMaxMillis likewise
      * @param millisSinceLast since the last success, or -1 if there has been none
      */
-    public record Activity(long count, long failures, long totalMillis, long maxMillis, long millisSinceLast) {}
+    public record Activity(
+            long count,
+            long failures,
+            long totalMillis,
+            double recentMeanMillis,
+            double recentMaxMillis,
+            long millisSinceLast) {}
 }

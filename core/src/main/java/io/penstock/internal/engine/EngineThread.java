@@ -1,6 +1,7 @@
 package io.penstock.internal.engine;
 
 import io.penstock.internal.fetch.FetchBudget;
+import io.penstock.internal.support.Causes;
 import io.penstock.internal.support.LoopClock;
 import io.penstock.internal.support.PenstockThreads;
 import io.penstock.internal.support.Problems;
@@ -137,7 +138,7 @@ final class EngineThread {
             }
         } catch (Throwable e) {
             death = e;
-            LOG.error("[{}] The engine has stopped for good", context.clientId(), e);
+            LOG.error("[{}] The engine has stopped for good", context.clientId(), Causes.printable(e));
         }
         end(death);
     }

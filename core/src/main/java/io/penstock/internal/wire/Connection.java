@@ -3,6 +3,7 @@ package io.penstock.internal.wire;
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.internal.support.Backoff;
+import io.penstock.internal.support.Causes;
 import io.penstock.internal.support.LoopClock;
 import io.penstock.internal.support.StepContext;
 import java.io.IOException;
@@ -170,7 +171,7 @@ final class Connection {
                     context.config().getInt(ConsumerConfig.RECEIVE_BUFFER_CONFIG));
             state = State.CONNECTING;
         } catch (IOException | CompletionException e) {
-            fail(String.valueOf(e.getCause() == null ? e : e.getCause()));
+            fail(Causes.describe(Causes.unwrap(e)));
         }
     }
 
