@@ -1,6 +1,5 @@
 package io.penstock.faults;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.apache.kafka.common.protocol.ApiKeys.FETCH;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,7 +9,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.producer.Producer;
-import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.junit.jupiter.api.Test;
@@ -21,11 +19,7 @@ class FetchPaceTest extends ProxyFixture {
     @Test
     void aPositionWithinAnOpenTransactionIsAskedForAtTheRetryPace() {
         TopicPartition partition = newPartition(Map.of());
-        try (Producer<byte[], byte[]> producer = KAFKA.newProducer(Map.of("transactional.id", group))) {
-            producer.initTransactions();
-            producer.beginTransaction();
-            producer.send(new ProducerRecord<>(partition.topic(), "0".getBytes(UTF_8)));
-            producer.flush();
+        try (Producer<byte[], byte[]> producer = openTransaction(partition)) {
             KAFKA.sendNumbers(partition, 1, 100);
             KAFKA.commit(group, partition, 50);
             Reader reader = reader("isolation.level=read_committed", "retry.backoff.ms=200", "retry.backoff.max.ms=200")

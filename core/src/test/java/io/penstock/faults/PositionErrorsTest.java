@@ -1,6 +1,5 @@
 package io.penstock.faults;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.apache.kafka.common.protocol.ApiKeys.API_VERSIONS;
 import static org.apache.kafka.common.protocol.ApiKeys.FETCH;
 import static org.apache.kafka.common.protocol.ApiKeys.LIST_OFFSETS;
@@ -16,7 +15,6 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.LogTruncationException;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.Producer;
-import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
@@ -114,11 +112,7 @@ class PositionErrorsTest extends ProxyFixture {
     @Test
     void latestStopsAtAnOpenTransaction() {
         TopicPartition partition = newPartition(Map.of());
-        try (Producer<byte[], byte[]> producer = KAFKA.newProducer(Map.of("transactional.id", group))) {
-            producer.initTransactions();
-            producer.beginTransaction();
-            producer.send(new ProducerRecord<>(partition.topic(), "0".getBytes(UTF_8)));
-            producer.flush();
+        try (Producer<byte[], byte[]> producer = openTransaction(partition)) {
             Reader reader = reader("auto.offset.reset=latest", "isolation.level=read_committed")
                     .assign(partition);
             assertThat(reader.consumer.position(partition)).isZero();

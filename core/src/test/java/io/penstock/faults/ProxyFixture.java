@@ -7,6 +7,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.FetchResponseData.PartitionData;
@@ -35,6 +37,16 @@ abstract class ProxyFixture extends ReadersFixture {
 
     Reader reader(String... settings) {
         return reader(Map.of("bootstrap.servers", proxy.bootstrapServers()), settings);
+    }
+
+    /** Writes the number 0 in a transaction that the returned producer has yet to end. */
+    Producer<byte[], byte[]> openTransaction(TopicPartition partition) {
+        Producer<byte[], byte[]> producer = KAFKA.newProducer(Map.of("transactional.id", group));
+        producer.initTransactions();
+        producer.beginTransaction();
+        producer.send(new ProducerRecord<>(partition.topic(), new byte[] {'0'}));
+        producer.flush();
+        return producer;
     }
 
     int count(ApiKeys api) {

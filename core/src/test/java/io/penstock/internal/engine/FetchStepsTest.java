@@ -4,6 +4,7 @@ import static io.penstock.internal.engine.ScriptedEngine.P0;
 import static io.penstock.internal.engine.ScriptedEngine.P1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.internal.subscription.OwnedPartition;
 import io.penstock.internal.subscription.PartitionFeed;
 import io.penstock.internal.subscription.Position;
 import io.penstock.internal.subscription.Subscription;
@@ -164,6 +165,17 @@ class FetchStepsTest {
         tight.answerFetch(tight.batches(P0, 10, 1));
 
         assertThat(tight.fetchOffsets()).isEqualTo(Map.of(1, 10L));
+    }
+
+    @Test
+    void aFollowerThatBringsNothingOfAKnownBacklogIsLeftForTheLeader() {
+        engine.answerFetch(engine.batches(P0, 0, 0).setPreferredReadReplica(1));
+        OwnedPartition state = engine.steps.subscriptions.require(P0);
+        engine.pass(3_000);
+        assertThat(state.readReplica(engine.clock.now())).isEqualTo(1);
+
+        engine.pass(4_000);
+        assertThat(state.readReplica(engine.clock.now())).isNegative();
     }
 
     @Test
