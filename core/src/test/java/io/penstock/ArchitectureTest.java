@@ -2,10 +2,12 @@ package io.penstock;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 
+import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
@@ -69,11 +71,18 @@ class ArchitectureTest {
 
     @Test
     void nothingLinksToKafkaClassesThatMoveBetweenReleases() {
+        String moving = "org\\.apache\\.kafka\\..*\\.(NetworkClient|LogContext|BufferSupplier|Compression|"
+                + "(record\\.internal|utils\\.internals|requests)\\..*)";
+        noClasses().should().dependOnClassesThat().haveNameMatching(moving).check(CORE);
+        // A call also links to the types in its target's signature.
         noClasses()
                 .should()
-                .dependOnClassesThat()
-                .haveNameMatching("org\\.apache\\.kafka\\..*\\.(NetworkClient|LogContext|BufferSupplier|Compression|"
-                        + "(record\\.internal|utils\\.internals|requests)\\..*)")
+                .callCodeUnitWhere(DescribedPredicate.describe(
+                        "its signature has such a class",
+                        call -> Stream.concat(
+                                        call.getTarget().getRawParameterTypes().stream(),
+                                        Stream.of(call.getTarget().getRawReturnType()))
+                                .anyMatch(type -> type.getName().matches(moving))))
                 .check(CORE);
     }
 

@@ -21,7 +21,7 @@ import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.security.auth.SecurityProtocol;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Test;
@@ -38,6 +38,7 @@ abstract class WebApplicationChecks {
 
     private static final String POOL = "poll-then-thread-pool";
 
+    @AutoClose
     private Deployment app;
 
     abstract Jdk jdk();
@@ -50,11 +51,6 @@ abstract class WebApplicationChecks {
                 List.of("threaded", "pooled", "batched", "staged", "acknowledged"),
                 // A stop that waited for this would outlast the test's patience.
                 "--spring.lifecycle.timeout-per-shutdown-phase=10m");
-    }
-
-    @AfterAll
-    void undeploy() {
-        app.close();
     }
 
     @ParameterizedTest

@@ -24,7 +24,11 @@ record ClassicRequests(String groupId, int sessionTimeoutMs, int rebalanceTimeou
                 .setProtocolType(PROTOCOL_TYPE)
                 .setReason(reason.substring(0, Math.min(reason.length(), MAX_REASON_LENGTH)));
         // Kafka's collection links its elements, so one that an earlier attempt has used cannot be added again.
-        protocols.forEach(protocol -> body.protocols().add(protocol.duplicate()));
+        // Its add() has a parameter type that moves between releases; addAll() has not.
+        body.protocols()
+                .addAll(protocols.stream()
+                        .map(JoinGroupRequestData.JoinGroupRequestProtocol::duplicate)
+                        .toList());
         return body;
     }
 
