@@ -23,6 +23,7 @@ import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Applications match on the types and the texts of KafkaConsumer's exceptions, so both are compared with its own. */
@@ -124,17 +125,17 @@ class ExceptionTextsTest {
     }
 
     @ParameterizedTest
-    @EnumSource(
-            names = {
-                "ILLEGAL_GENERATION",
-                "REBALANCE_IN_PROGRESS",
-                "OFFSET_METADATA_TOO_LARGE",
-                "TOPIC_AUTHORIZATION_FAILED"
-            })
-    void forARefusedCommit(Errors error) {
+    @CsvSource({
+        "classic, ILLEGAL_GENERATION",
+        "classic, REBALANCE_IN_PROGRESS",
+        "classic, OFFSET_METADATA_TOO_LARGE",
+        "classic, TOPIC_AUTHORIZATION_FAILED",
+        "consumer, UNKNOWN_MEMBER_ID"
+    })
+    void forARefusedCommit(String protocol, Errors error) {
         proxy.on(ApiKeys.OFFSET_COMMIT).refuse(error);
-        expectSame(
-                client -> outcomes(client, Client.settings("bootstrap.servers", proxy.bootstrapServers()), consumer -> {
+        expectSame(client ->
+                outcomes(client, Member.settings(protocol, "bootstrap.servers", proxy.bootstrapServers()), consumer -> {
                     consumer.subscribe(TOPICS);
                     Client.pollValues(consumer, 1);
                     consumer.commitSync();

@@ -2,6 +2,7 @@ package io.penstock.internal.group;
 
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.common.errors.RebalanceInProgressException;
+import org.apache.kafka.common.protocol.Errors;
 
 /** Why a commit was not made. The types and texts are KafkaConsumer's, because applications match on both. */
 public final class CommitFailures {
@@ -18,6 +19,13 @@ public final class CommitFailures {
     public static RebalanceInProgressException rebalancing() {
         return new RebalanceInProgressException(CANNOT_BE_COMPLETED + "group is executing a rebalance at the moment. "
                 + "You can try completing the rebalance by calling poll() and then retry commit again");
+    }
+
+    /** The coordinator does not count the sender among the group's current members. */
+    static CommitFailedException rejected(Errors error, MemberIdentity sentAs) {
+        return sentAs.byEpoch() && error == Errors.UNKNOWN_MEMBER_ID
+                ? new CommitFailedException("OffsetCommit failed with unknown member ID. " + error.message())
+                : new CommitFailedException();
     }
 
     static CommitFailedException closingWithoutCoordinator() {

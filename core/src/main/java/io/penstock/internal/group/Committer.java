@@ -19,7 +19,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.RetriableCommitFailedException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
@@ -253,7 +252,8 @@ final class Committer {
                     && commit.countUnknownTopic() >= UNKNOWN_TOPIC_ATTEMPTS;
             for (TopicPartition partition : List.copyOf(commit.open().keySet())) {
                 Errors error = errors.getOrDefault(partition, Errors.UNKNOWN_SERVER_ERROR);
-                KafkaException failure = error == Errors.NONE ? null : failure(commit, partition, error, topicGone);
+                KafkaException failure =
+                        error == Errors.NONE ? null : failure(commit, partition, error, topicGone, identity);
                 seen.add(error);
                 if (error == Errors.NONE) {
                     commit.open().remove(partition);
@@ -297,14 +297,14 @@ final class Committer {
 
     /** What the caller is told, or null to try again. */
     private @Nullable KafkaException failure(
-            PendingCommit commit, TopicPartition partition, Errors error, boolean topicGone) {
+            PendingCommit commit, TopicPartition partition, Errors error, boolean topicGone, MemberIdentity sentAs) {
         boolean ofListener = requireNonNull(commit.open().get(partition)).feed() != null;
         return switch (error) {
             case STALE_MEMBER_EPOCH -> null;
             case REBALANCE_IN_PROGRESS -> ofListener ? null : CommitFailures.rebalancing();
             // Kafka's own text advises on the poll loop, which a listener does not have.
             case ILLEGAL_GENERATION, UNKNOWN_MEMBER_ID, FENCED_MEMBER_EPOCH, GROUP_ID_NOT_FOUND ->
-                ofListener ? CommitFailures.notAMember() : new CommitFailedException();
+                ofListener ? CommitFailures.notAMember() : CommitFailures.rejected(error, sentAs);
             case TOPIC_AUTHORIZATION_FAILED -> new TopicAuthorizationException(Set.of(partition.topic()));
             case UNKNOWN_TOPIC_ID, UNKNOWN_TOPIC_OR_PARTITION ->
                 commit.retries() && !topicGone

@@ -209,11 +209,12 @@ final class Coordinator {
         }
         // Brokers take turns, since one whose metadata is stale would name the wrong coordinator for ever.
         Route asked = brokers.nextAfter(lastAsked, lastAddress);
+        lastAsked = asked;
         if (route != null && asked.address().equals(route.address())) {
-            // The cluster has no other broker that could succeed it.
+            // The coordinator is not asked about itself. It may be the only broker, or else the next turn is another's.
+            backoff.failOver();
             return;
         }
-        lastAsked = asked;
         lookupInFlight = true;
         wanted = false;
         network.send(
@@ -223,6 +224,7 @@ final class Coordinator {
                         ? new FindCoordinatorRequestData().setKey(groupId)
                         : new FindCoordinatorRequestData().setCoordinatorKeys(List.of(groupId)),
                 response -> {
+                    brokers.recovered(asked);
                     if (response.coordinators().isEmpty()) {
                         onLookup(Errors.forCode(response.errorCode()), response.host(), response.port());
                     } else {

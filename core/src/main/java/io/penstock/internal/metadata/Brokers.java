@@ -128,12 +128,23 @@ public final class Brokers {
                         .orElse(usual);
     }
 
-    /** For a question that goes from broker to broker: the next that has not failed and is not at the avoided address. */
+    /**
+     * For a question that goes from broker to broker, and is best not put to the one at the avoided address. If all the
+     * others have failed lately they may be back or may be gone for good, so they then take turns with {@link #any}.
+     */
     public Route nextAfter(@Nullable Route asked, @Nullable String avoided) {
-        return panelAfter(asked).stream()
-                .filter(route -> !hasFailed(route) && !route.address().equals(avoided))
+        List<Route> others = panelAfter(asked).stream()
+                .filter(route -> !route.address().equals(avoided))
+                .toList();
+        return others.stream()
+                .filter(route -> !hasFailed(route))
                 .findFirst()
-                .orElseGet(this::any);
+                .orElseGet(() -> others.isEmpty() || (asked != null && others.contains(asked)) ? any() : others.get(0));
+    }
+
+    /** This broker has answered, so an earlier failure no longer counts against it. */
+    public void recovered(Route route) {
+        failedAt.remove(route);
     }
 
     /** Those whose turn comes after this one's, in that order. This one, if it is among them, is the last. */

@@ -3,9 +3,11 @@ package io.penstock.internal.engine;
 import static io.penstock.internal.engine.ScriptedEngine.P0;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.internal.metadata.Brokers;
 import io.penstock.internal.subscription.Position;
 import io.penstock.internal.subscription.Subscription;
 import io.penstock.internal.wire.Api;
+import io.penstock.internal.wire.Route;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -52,6 +54,18 @@ class CoordinatorFailoverStepsTest {
         assertThat(engine.network.disconnected)
                 .as("a coordinator that may only be slow")
                 .isEmpty();
+
+        expectCommitAtSuccessorWithin(1_000);
+    }
+
+    @Test
+    void aBrokerThatHasFailedLatelyIsStillAskedAboutAFrozenCoordinator() {
+        Brokers brokers = engine.steps.metadata.view().brokers();
+        Route other = brokers.any();
+        engine.moreBrokers = List.of("old.invalid");
+        engine.refreshMetadata();
+        brokers.failed(other);
+        engine.pass(9_000);
 
         expectCommitAtSuccessorWithin(1_000);
     }

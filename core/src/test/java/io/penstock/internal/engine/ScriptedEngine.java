@@ -64,6 +64,7 @@ final class ScriptedEngine implements PartitionListener {
     int partitions = 2;
     String clusterId = "cluster";
     String coordinatorHost = "broker.invalid";
+    List<String> moreBrokers = List.of();
     boolean absent;
     boolean omitted;
 
@@ -251,6 +252,11 @@ final class ScriptedEngine implements PartitionListener {
 
     private MetadataResponseData metadata() {
         MetadataResponseData response = new MetadataResponseData().setClusterId(clusterId);
+        moreBrokers.forEach(host -> response.brokers()
+                .add(new MetadataResponseData.MetadataResponseBroker()
+                        .setNodeId(2 + moreBrokers.indexOf(host))
+                        .setHost(host)
+                        .setPort(1)));
         response.brokers()
                 .add(new MetadataResponseData.MetadataResponseBroker()
                         .setNodeId(1)
