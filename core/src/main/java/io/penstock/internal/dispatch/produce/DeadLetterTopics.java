@@ -3,22 +3,18 @@ package io.penstock.internal.dispatch.produce;
 import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.engine.Engine;
 import io.penstock.internal.engine.EngineConfig;
-import io.penstock.internal.engine.EngineListener;
+import io.penstock.internal.engine.IndifferentListener;
 import io.penstock.internal.engine.ThreadedEngine;
-import io.penstock.internal.subscription.PartitionFeed;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.consumer.CloseOptions.GroupMembershipOperation;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
-import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.PartitionInfo;
-import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 
@@ -91,7 +87,7 @@ final class DeadLetterTopics {
     }
 
     /** The engine owns no partition, and its errors fail the look-ups, so only its death is news. */
-    private static final class DeathWatch implements EngineListener {
+    private static final class DeathWatch extends IndifferentListener {
 
         private volatile boolean hasDied;
 
@@ -99,27 +95,5 @@ final class DeadLetterTopics {
         public void onDeath(Throwable cause) {
             hasDied = true;
         }
-
-        @Override
-        public void onError(KafkaException error) {}
-
-        @Override
-        public void onAssigned(Set<TopicPartition> added) {}
-
-        @Override
-        public CompletionStage<?> onRevoking(Set<TopicPartition> partitions) {
-            return CompletableFuture.completedFuture(null);
-        }
-
-        @Override
-        public CompletionStage<?> onLost(Set<TopicPartition> partitions) {
-            return CompletableFuture.completedFuture(null);
-        }
-
-        @Override
-        public void onFeed(PartitionFeed feed) {}
-
-        @Override
-        public void onFetched() {}
     }
 }

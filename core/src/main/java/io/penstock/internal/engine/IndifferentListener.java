@@ -7,7 +7,7 @@ import java.util.concurrent.CompletionStage;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 
-/** A caller that lets go of partitions at once, and ignores the rest. */
+/** Does nothing, and gives partitions up at once. A caller that needs few of the callbacks overrides those. */
 public class IndifferentListener implements EngineListener {
 
     @Override
