@@ -18,8 +18,24 @@ class ArchitectureTest {
             .importPackages("io.penstock");
 
     /** In the order that bytes flow. */
-    private static final List<String> LAYERS =
-            List.of("support", "wire", "metadata", "subscription", "fetch", "group", "engine", "record", "dispatch");
+    private static final List<String> LAYERS = List.of(
+            "support",
+            "wire",
+            "metadata",
+            "subscription",
+            "fetch",
+            "group",
+            "engine",
+            "record",
+            "dispatch",
+            "dispatch.time",
+            "dispatch.produce",
+            "dispatch.progress",
+            "dispatch.queue",
+            "dispatch.outcome",
+            "dispatch.execute",
+            "dispatch.partition",
+            "dispatch.runtime");
 
     @Test
     void noLayerImportsALaterOne() {
@@ -86,7 +102,24 @@ class ArchitectureTest {
                 .check(CORE);
     }
 
+    @Test
+    void dispatchReadsTimeAndChanceOnlyFromItsClock() {
+        noClasses()
+                .that()
+                .resideInAPackage("io.penstock.internal.dispatch..")
+                .and()
+                .resideOutsideOfPackages(packageOf("dispatch.time"), packageOf("dispatch.produce"))
+                .should()
+                .callMethod(System.class, "nanoTime")
+                .orShould()
+                .callMethod(System.class, "currentTimeMillis")
+                .orShould()
+                .dependOnClassesThat()
+                .areAssignableTo(java.util.random.RandomGenerator.class)
+                .check(CORE);
+    }
+
     private static String packageOf(String layer) {
-        return "io.penstock.internal." + layer + "..";
+        return "io.penstock.internal." + layer;
     }
 }

@@ -48,6 +48,9 @@ final class ListenerReport {
         if (!status.problems().isEmpty()) {
             summary.put("problems", status.problems());
         }
+        if (!status.warnings().isEmpty()) {
+            summary.put("warnings", status.warnings().stream().limit(MAX_STALLS).toList());
+        }
         if (status.breakerOpen()) {
             summary.put("circuitBreaker", "open");
         }
@@ -147,6 +150,9 @@ final class ListenerReport {
         putIfKnown(report, "finished", partition.finished());
         putIfKnown(report, "end", partition.end());
         putIfKnown(report, "lag", partition.lag());
+        if (partition.parkedKeys() > 0) {
+            report.put("parkedKeys", partition.parkedKeys());
+        }
         if (partition.pauseReason() != null) {
             report.put("paused", word(partition.pauseReason()));
         }

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import io.penstock.listener.RecordInfo;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -18,6 +19,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.springframework.core.io.UrlResource;
 
@@ -30,6 +32,12 @@ class ArchitectureTest {
                     .getProtectionDomain()
                     .getCodeSource()
                     .getLocation());
+
+    /** The rules on cycles hold for core too, whose classes are on this module's class path. */
+    private static final JavaClasses WITH_CORE = new ClassFileImporter()
+            .importUrls(Stream.of(PenstockAutoConfiguration.class, RecordInfo.class)
+                    .map(type -> type.getProtectionDomain().getCodeSource().getLocation())
+                    .toList());
 
     /** The starts of the names of spring-kafka's classes, settings and headers. */
     private static final Pattern NAMES = Pattern.compile(
@@ -69,13 +77,13 @@ class ArchitectureTest {
 
     @Test
     void packagesFormNoCycle() {
-        slices().matching("(**)").should().beFreeOfCycles().check(MODULE);
+        slices().matching("(**)").should().beFreeOfCycles().check(WITH_CORE);
     }
 
     @Test
     void noCycleHasMoreThanTwoClasses() {
         Map<String, Set<String>> uses = new HashMap<>();
-        for (JavaClass type : MODULE) {
+        for (JavaClass type : WITH_CORE) {
             Set<String> used = uses.computeIfAbsent(outermost(type), unused -> new TreeSet<>());
             type.getDirectDependenciesFromSelf().forEach(use -> used.add(outermost(use.getTargetClass())));
         }

@@ -5,7 +5,7 @@ import org.apache.kafka.common.record.TimestampType;
 /**
  * Where a record comes from, and how often it has been tried.
  *
- * @param attempt 1 for the first call; it starts again when the partition changes hands
+ * @param attempt 1 for the first call; it goes on counting when the partition changes hands
  */
 public record RecordInfo(
         String topic, int partition, long offset, long timestamp, TimestampType timestampType, int attempt) {

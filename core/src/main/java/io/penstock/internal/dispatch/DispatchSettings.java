@@ -122,8 +122,13 @@ public record DispatchSettings(
 
     /** "orders.*" also matches "orders-dlt", which only a pattern that spells it out is taken to mean. */
     public Subscription subscriptionWithoutDeadLetters() {
+        return subscriptionWithoutDeadLetters(false);
+    }
+
+    /** The argument says whether something other than {@code on-failure} writes dead letters. */
+    public Subscription subscriptionWithoutDeadLetters(boolean hasFailurePolicy) {
         if (subscription instanceof Subscription.Matching matching
-                && onFailure == OnFailure.DEAD_LETTER
+                && (onFailure == OnFailure.DEAD_LETTER || hasFailurePolicy)
                 && deadLetterTopic == null
                 && !matching.pattern().pattern().contains("dlt")) {
             Pattern pattern = matching.pattern();
@@ -136,7 +141,7 @@ public record DispatchSettings(
         return reads(subscriptionWithoutDeadLetters(), topic);
     }
 
-    private static boolean reads(Subscription subscription, String topic) {
+    public static boolean reads(Subscription subscription, String topic) {
         if (subscription instanceof Subscription.Matching matching) {
             return matching.pattern().matcher(topic).matches();
         }

@@ -47,7 +47,7 @@ public interface ListenerRuntime {
 
     /**
      * Gives up one unfinished record. If a call for it is running, its thread is interrupted, and the record is given up
-     * when that call fails.
+     * when that call fails. If the call succeeds, so has the record, and the future fails with IllegalStateException.
      */
     CompletableFuture<Void> skip(TopicPartition partition, long offset);
 

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param deathCause why the state is {@link State#DEAD}
  * @param paused whether a user has paused the whole listener
  * @param problems what is being retried right now: the members' problems, corrupt batches, dead letters not sent
+ * @param warnings what is going to go wrong unless somebody acts, such as retention overtaking a stuck record
  * @param standstills what the engines have not been able to read for the stall timeout. Each is among the problems too
  * @param members one for each consumer; empty unless running or stopping
  * @param bufferedBytes fetched and decoded bytes together
@@ -29,6 +30,7 @@ public record ListenerStatus(
         boolean paused,
         boolean breakerOpen,
         List<String> problems,
+        List<String> warnings,
         List<Standstill> standstills,
         List<Member> members,
         List<Partition> partitions,
@@ -76,6 +78,7 @@ public record ListenerStatus(
      * @param finished everything below this offset is finished
      * @param lag offsets not yet decoded plus unfinished records, or -1 while the end is unknown
      * @param oldest the unfinished record with the lowest offset
+     * @param parkedKeys how many of its keys leave their records in the log, because they are stuck or catching up
      */
     public record Partition(
             TopicPartition partition,
@@ -87,10 +90,12 @@ public record ListenerStatus(
             long lag,
             @Nullable PauseReason pauseReason,
             @Nullable Unfinished oldest,
-            boolean stalled) {
+            boolean stalled,
+            int parkedKeys) {
 
         public Partition asStalled() {
-            return new Partition(partition, clientId, committed, finished, start, end, lag, pauseReason, oldest, true);
+            return new Partition(
+                    partition, clientId, committed, finished, start, end, lag, pauseReason, oldest, true, parkedKeys);
         }
     }
 

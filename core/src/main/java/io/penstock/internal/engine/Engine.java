@@ -36,7 +36,12 @@ public interface Engine {
     CompletableFuture<Void> subscribe(Subscription subscription);
 
     /** When this completes, the old feed is closed and {@code onFeed} has been called with the new one. */
-    CompletableFuture<Void> seek(TopicPartition partition, Position position);
+    default CompletableFuture<Void> seek(TopicPartition partition, Position position) {
+        return seek(partition, position, PartitionFeed.Start.NO_SEEK);
+    }
+
+    /** As the other {@code seek}. The new feed's start has the token, which tells the caller which seek it answers. */
+    CompletableFuture<Void> seek(TopicPartition partition, Position position, long token);
 
     /**
      * When this completes the old feed is closed; the new one follows once the leader has answered. A time after the
@@ -69,6 +74,9 @@ public interface Engine {
 
     /** Asks a broker about the named topics, or all of them for null. Unknown topics are absent. */
     CompletableFuture<Map<String, List<PartitionInfo>>> describeTopics(@Nullable Set<String> topics, Duration timeout);
+
+    /** Asks a broker once how long the topic keeps a record. Where time removes none, the answer is for ever. */
+    CompletableFuture<Duration> retention(String topic, Duration timeout);
 
     /**
      * For {@link EngineConfig.Caller#POLLING}: lets the committed offsets of partitions that the group has assigned be

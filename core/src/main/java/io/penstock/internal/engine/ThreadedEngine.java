@@ -64,9 +64,9 @@ public final class ThreadedEngine implements Engine {
     }
 
     @Override
-    public CompletableFuture<Void> seek(TopicPartition partition, Position position) {
-        return run(() -> steps.subscriptions.open(
-                steps.subscriptions.require(partition), new PartitionFeed.Start(position, PartitionFeed.Origin.SEEK)));
+    public CompletableFuture<Void> seek(TopicPartition partition, Position position, long token) {
+        PartitionFeed.Start start = new PartitionFeed.Start(position, PartitionFeed.Origin.SEEK, "", 0, token);
+        return run(() -> steps.subscriptions.open(steps.subscriptions.require(partition), start));
     }
 
     @Override
@@ -129,6 +129,11 @@ public final class ThreadedEngine implements Engine {
             @Nullable Set<String> topics, Duration timeout) {
         Set<String> copy = topics == null ? null : Set.copyOf(topics);
         return within(timeout, "read topic metadata", result -> steps.topics.describe(copy, result));
+    }
+
+    @Override
+    public CompletableFuture<Duration> retention(String topic, Duration timeout) {
+        return within(timeout, "read a topic's retention", result -> steps.retentions.ask(topic, result));
     }
 
     @Override

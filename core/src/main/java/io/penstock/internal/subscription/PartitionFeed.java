@@ -34,8 +34,15 @@ public final class PartitionFeed {
      *
      * @param metadata what was stored with the committed offset, or empty
      * @param skipped how many offsets retention removed before they were fetched
+     * @param seekToken what the caller gave with the seek that this answers, or {@link #NO_SEEK}
      */
-    public record Start(Position position, Origin origin, String metadata, long skipped) {
+    public record Start(Position position, Origin origin, String metadata, long skipped, long seekToken) {
+
+        public static final long NO_SEEK = 0;
+
+        public Start(Position position, Origin origin, String metadata, long skipped) {
+            this(position, origin, metadata, skipped, NO_SEEK);
+        }
 
         public Start(Position position, Origin origin) {
             this(position, origin, "", 0);

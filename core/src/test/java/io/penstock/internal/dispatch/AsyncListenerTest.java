@@ -1,6 +1,7 @@
 package io.penstock.internal.dispatch;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.listener.Acknowledgment;
 import java.io.IOException;
@@ -147,6 +148,26 @@ class AsyncListenerTest extends ListenerFixture {
 
         assertThat(handledOffsets()).containsExactly(0L, 1L);
         assertThat(listener.status().busyWorkers()).isZero();
+        assertThat(listener.count(Tally.ABANDONED)).as("the overlap is counted").isEqualTo(1);
+    }
+
+    @BothModels
+    void aStageThatSucceedsWhileAnOperatorWaitsHasSucceeded(Mode mode) {
+        createTopic(1);
+        createDeadLetterTopic();
+        send(0, 0, 2, i -> "key");
+        ListenerRuntime listener = start(settings(mode), asynchronous);
+        CompletableFuture<Void> slow = stage(0);
+
+        CompletableFuture<Void> answer = listener.deadLetter(partition(0), 0);
+        assertThat(handledOffsets()).containsExactly(0L);
+        slow.complete(null);
+
+        assertThatThrownBy(answer::join).hasMessageContaining("its call succeeded");
+        stage(1).complete(null);
+        catchUp(listener);
+        assertThat(deadLetters()).isEmpty();
+        assertThat(listener.count(Tally.ABANDONED)).isZero();
     }
 
     @BothModels
@@ -169,9 +190,9 @@ class AsyncListenerTest extends ListenerFixture {
         });
         eventually().until(() -> size.get() == 3);
 
-        listener.skip(partition(0), 0).join();
-        catchUp(listener);
+        assertThatThrownBy(listener.skip(partition(0), 0)::join).hasMessageContaining("its call succeeded");
 
+        catchUp(listener);
         assertThat(handledOffsets()).containsExactly(0L, 1L, 2L, 1L, 2L);
     }
 }

@@ -168,27 +168,18 @@ class BufferTest extends ListenerFixture {
     }
 
     @Test
-    void aPartitionThatGaveItsBytesBackReadsOnForItsOtherKeys() {
-        createTopic(8);
-        sendZeros(1, 30, 10_000, 600_000, i -> "stuck");
-        ListenerRuntime listener = start(settings(Mode.POOL_BY_KEY).maxBufferedBytes(BUDGET), each(seen -> {
-            if (seen.key().equals("stuck")) {
-                throw new IOException();
-            }
-            gate.await();
-        }));
-        eventually().until(() -> listener.status().unfinishedRecords() == 30);
-        try (Producer<byte[], byte[]> producer =
-                kafka.newProducer(Map.of("compression.type", "zstd", "batch.size", 1 << 20, "linger.ms", 60_000))) {
-            IntStream.range(50, 400).forEach(i -> producer.send(record(i / 50, "slow", "x".repeat(10_000))));
-        }
-        // Whole batches of 50, and what is left of the stuck partition.
-        eventually().until(() -> listener.status().unfinishedRecords() % 50 == 1);
+    void aPartitionGivesAStuckKeysBytesBackAndReadsOnForItsOtherKeys() {
+        createTopic(1);
+        sendZeros(1, 30, 100_000, 3_000_000, i -> "stuck");
+        ListenerRuntime listener = start(
+                settings(Mode.POOL_BY_KEY).maxBufferedBytes(BUDGET),
+                failing(seen -> seen.key().equals("stuck")));
+        awaitAttempts(listener, 0, 1);
 
-        gate.countDown();
         send(0, 30, 31, i -> "other");
 
-        awaitHandled(351);
+        awaitHandled(1);
+        eventually().until(() -> listener.status().bufferedBytes() < BUDGET / 2);
     }
 
     @Test

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.internal.subscription.Subscription;
+import io.penstock.listener.FailurePolicy;
 import io.penstock.listener.OnFailure;
 import io.penstock.listener.UnbindableRecordException;
 import java.io.IOException;
@@ -94,6 +95,28 @@ class DeadLetterTest extends ListenerFixture {
                 .containsExactly(partition(0));
         assertThat(deadLetters()).hasSize(1);
         assertThatThrownBy(settings.deadLetterTopic(topic + "-bad")::build).hasMessageContaining("dead-letter.topic");
+    }
+
+    @Test
+    void neitherAPolicyNorAnOperatorFeedsAPatternItsOwnLetters() {
+        createTopic(1);
+        createDeadLetterTopic();
+        send(0, 0, 1);
+        Subscription both = Subscription.matching(Pattern.compile(topic + ".*"));
+        ListenerRuntime byHand =
+                start(Mode.OWN_THREAD.settings(kafka.bootstrapServers(), group + "-hand", both), failing(seen -> true));
+        awaitAttempts(byHand, 0, 1);
+        assertThatThrownBy(byHand.deadLetter(partition(0), 0)::join).hasMessageContaining("set dead-letter.topic");
+
+        ListenerRuntime byPolicy = create(
+                Mode.OWN_THREAD.settings(kafka.bootstrapServers(), group, both),
+                failing(seen -> true),
+                failure -> FailurePolicy.Decision.deadLetter());
+        byPolicy.start();
+        catchUp(byPolicy);
+
+        assertThat(byPolicy.status().partitions()).hasSize(1);
+        assertThat(deadLetters()).hasSize(1);
     }
 
     @Test

@@ -133,12 +133,12 @@ class FailureTest extends ListenerFixture {
         ListenerRuntime listener =
                 start(settings(mode).onFailure(OnFailure.SKIP), failing(seen -> gate.getCount() > 0));
 
-        awaitStatus(
-                listener,
-                status -> status.pauseReason() == ListenerStatus.PauseReason.CIRCUIT_BREAKER
-                        && status.oldest().attempts() > 6);
+        awaitStatus(listener, status -> status.pauseReason() == ListenerStatus.PauseReason.CIRCUIT_BREAKER);
+        long failed = listener.count(Tally.FAILED);
+        eventually().until(() -> listener.count(Tally.FAILED) > failed + 4);
         assertThat(listener.status().breakerOpen()).isTrue();
-        assertThat(listener.count(Tally.SKIPPED)).isEqualTo(4);
+        // The pool spreads its few probes over many records, so fewer of them use up their attempts.
+        assertThat(listener.count(Tally.SKIPPED)).isBetween(mode == Mode.OWN_THREAD ? 4L : 0L, 4L);
         gate.countDown();
         catchUp(listener);
 

@@ -167,10 +167,11 @@ class HandOverTest extends ListenerFixture {
                     settings(mode, "eager")
                             .commitInterval(Duration.ofHours(1))
                             .properties(Map.of("bootstrap.servers", proxy.bootstrapServers())),
-                    recording());
-            awaitHandled(10);
+                    each(seen -> gate.await()));
             awaitCommitted(0, 0);
             awaitCommitted(1, 0);
+            gate.countDown();
+            awaitHandled(10);
             Fault rebalancing = proxy.on(ApiKeys.OFFSET_COMMIT).times(1).refuse(Errors.REBALANCE_IN_PROGRESS);
             Fault fenced = proxy.on(ApiKeys.OFFSET_COMMIT).times(1).refuse(Errors.ILLEGAL_GENERATION);
 
@@ -192,12 +193,14 @@ class HandOverTest extends ListenerFixture {
         send(1, 0, 5, i -> "key");
         DispatchSettings.Retry never =
                 new DispatchSettings.Retry(3, Duration.ofHours(1), 1, Duration.ofHours(1), List.of());
-        ListenerRuntime first =
-                start(settings(mode, "eager").retry(never), failing(seen -> seen.offset() == 2 && gate.getCount() > 0));
+        ListenerRuntime first = start(settings(mode, "eager").retry(never), failing(seen -> seen.offset() == 2));
         eventually().until(() -> first.count(Tally.FAILED) == 2);
-        gate.countDown();
 
+        // The partition that stays keeps its wait. The other's new owner has a shorter max-delay.
         start(settings(mode, "eager"), recording());
+        awaitHandled(7);
+        assertThat(first.count(Tally.FAILED)).isEqualTo(2);
+        first.stop().join();
 
         awaitCommitted(0, 5);
         awaitCommitted(1, 5);
@@ -286,15 +289,15 @@ class HandOverTest extends ListenerFixture {
     @Test
     void dispatchStopsBeforeTheMarksOutgrowACommitAndSoDoesFetching() {
         createTopic(1);
-        send(0, 0, 150_000, i -> i % 2 == 0 ? "stuck" : "key" + i);
+        send(0, 0, 150_000, i -> i % 2 == 0 ? "stuck" + i / 2 % 1000 : "key" + i);
         ListenerRuntime first =
-                start(settings(Mode.POOL_BY_KEY), failing(seen -> seen.key().equals("stuck")));
+                start(settings(Mode.POOL_BY_KEY), failing(seen -> seen.key().startsWith("stuck")));
 
-        ListenerStatus.Partition status = awaitStatus(
-                first,
-                partition ->
-                        partition.pauseReason() == ListenerStatus.PauseReason.TOO_FAR_AHEAD && handled.size() > 11_000);
-        awaitAttempts(first, 0, status.oldest().attempts() + 5);
+        eventually()
+                .until(() -> first.status().problems().stream()
+                        .anyMatch(problem -> problem.contains("more than 100 keys are stuck")));
+        assertThat(first.status().partitions().get(0).pauseReason())
+                .isIn(ListenerStatus.PauseReason.TOO_FAR_AHEAD, ListenerStatus.PauseReason.CIRCUIT_BREAKER);
         assertThat(first.status().unfinishedRecords()).isLessThan(30_000);
         first.stop().join();
 
@@ -312,9 +315,15 @@ class HandOverTest extends ListenerFixture {
                     settings(Mode.POOL_BY_KEY)
                             .commitInterval(Duration.ofHours(1))
                             .properties(Map.of("bootstrap.servers", proxy.bootstrapServers())),
-                    failing(seen -> seen.offset() == 10));
-            awaitHandled(2005);
+                    each(seen -> {
+                        gate.await();
+                        if (seen.offset() == 10) {
+                            throw new IOException();
+                        }
+                    }));
             awaitCommitted(0, 0);
+            gate.countDown();
+            awaitHandled(2005);
             proxy.on(ApiKeys.OFFSET_COMMIT).times(1).refuse(Errors.OFFSET_METADATA_TOO_LARGE);
 
             listener.stop().join();

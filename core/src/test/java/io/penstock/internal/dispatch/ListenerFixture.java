@@ -3,6 +3,7 @@ package io.penstock.internal.dispatch;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.internal.dispatch.runtime.ListenerRuntimes;
 import io.penstock.internal.subscription.Subscription;
 import io.penstock.listener.FailurePolicy;
 import io.penstock.listener.RebalanceListener;

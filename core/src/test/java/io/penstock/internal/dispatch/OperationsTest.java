@@ -3,6 +3,7 @@ package io.penstock.internal.dispatch;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.penstock.internal.dispatch.runtime.ListenerRuntimes;
 import io.penstock.listener.OnFailure;
 import io.penstock.listener.RecordInfo;
 import io.penstock.listener.SeekTarget;
@@ -260,9 +261,9 @@ class OperationsTest extends ListenerFixture {
                 start(settings(mode).batchMaxSize(10).batchMaxWait(PATIENCE), swallowingAnInterrupt(size));
         eventually().until(() -> size.get() == 10);
 
-        listener.skip(partition(0), 0).join();
-        catchUp(listener);
+        assertThatThrownBy(listener.skip(partition(0), 0)::join).hasMessageContaining("its call succeeded");
 
+        catchUp(listener);
         assertThat(handledOffsets().subList(10, handled.size())).isEqualTo(range(1, 10));
     }
 }

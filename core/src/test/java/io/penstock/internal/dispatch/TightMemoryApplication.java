@@ -2,6 +2,7 @@ package io.penstock.internal.dispatch;
 
 import static org.awaitility.Awaitility.await;
 
+import io.penstock.internal.dispatch.runtime.ListenerRuntimes;
 import io.penstock.internal.subscription.Subscription;
 import io.penstock.listener.Dispatch;
 import java.lang.management.BufferPoolMXBean;

@@ -24,7 +24,7 @@ import org.slf4j.LoggerFactory;
  * Sends dead letters from a thread of its own, which owns the connections and this object's state. Neither thread nor
  * connections exist while there are no letters.
  */
-public final class DeadLetterSender {
+public final class DeadLetterSender implements LetterPublisher {
 
     private static final Logger LOG = LoggerFactory.getLogger(DeadLetterSender.class);
 
@@ -81,6 +81,7 @@ public final class DeadLetterSender {
      * @param block holds the record at {@code index}, and must not change until {@code done} is called
      * @param done gets null once the broker has the letter; never called on the caller's thread
      */
+    @Override
     public void send(
             RecordBlock block, int index, RecordInfo info, Diagnosis diagnosis, Consumer<@Nullable Throwable> done) {
         thread.execute(() -> {
@@ -168,6 +169,7 @@ public final class DeadLetterSender {
     }
 
     /** Letters not yet acknowledged are given up; their records are uncommitted. */
+    @Override
     public CompletableFuture<Void> close() {
         closing = true;
         thread.execute(() -> {

@@ -3,17 +3,16 @@ package io.penstock.internal.dispatch.history;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.internal.dispatch.Mode;
-import io.penstock.internal.dispatch.offsets.OffsetTracker;
+import io.penstock.internal.dispatch.MutatedCopy;
+import io.penstock.internal.dispatch.progress.OffsetTracker;
 import io.penstock.listener.Ordering;
 import io.penstock.testkit.KafkaCluster;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
-import javax.tools.ToolProvider;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -74,12 +73,12 @@ class FaultHistoryTest {
     @CsvSource(
             delimiter = '|',
             value = {
-                "open.add(offset);|highestFinished = offset;|COMMIT_PAST_UNFINISHED",
-                "this.inherited = inherited;|this.inherited = null;|REPEAT"
+                "Math.min(Math.min(open.first(), parked.firstUnfinished()), frontier);|frontier;|COMMIT_PAST_UNFINISHED",
+                "if (inherited != null) {|if (false) {|REPEAT"
             })
     void aBrokenTrackerIsCaught(String original, String broken, HistoryChecker.Violation expected) throws IOException {
         try (Trial trial = new Trial(kafka, directory, "classic", 1, new Trial.Load(2, 5000, 20, 45_000))) {
-            trial.prependToClassPath(compileTrackerWith(original, broken));
+            trial.prependToClassPath(MutatedCopy.compile(OffsetTracker.class.getName(), original, broken, directory));
             trial.join(Mode.POOL_BY_KEY);
             for (int restart = 0; restart < 2; restart++) {
                 trial.join(Mode.POOL_BY_KEY);
@@ -89,27 +88,5 @@ class FaultHistoryTest {
 
             assertThat(trial.finish(Ordering.KEY).violations()).containsKey(expected);
         }
-    }
-
-    private Path compileTrackerWith(String original, String broken) throws IOException {
-        String source = Files.readString(
-                Path.of("src/main/java", OffsetTracker.class.getName().replace('.', '/') + ".java"));
-        assertThat(source).containsOnlyOnce(original);
-        Path file = Files.writeString(directory.resolve("OffsetTracker.java"), source.replace(original, broken));
-        Path classes = Files.createDirectory(directory.resolve("classes"));
-        String classPath = System.getProperty("java.class.path");
-        assertThat(ToolProvider.getSystemJavaCompiler()
-                        .run(
-                                null,
-                                null,
-                                null,
-                                "-proc:none",
-                                "-cp",
-                                classPath,
-                                "-d",
-                                classes.toString(),
-                                file.toString()))
-                .isZero();
-        return classes;
     }
 }

@@ -1,7 +1,9 @@
 package io.penstock.internal.dispatch.history;
 
-import io.penstock.internal.dispatch.offsets.Marks;
+import io.penstock.internal.dispatch.progress.KeyHash;
+import io.penstock.internal.dispatch.progress.Marks;
 import io.penstock.listener.Ordering;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -107,12 +109,19 @@ final class HistoryChecker {
                 report(Violation.COMMIT_PAST_UNFINISHED, commit.toString());
             } else if (commit.marks() != null) {
                 for (int offset = commit.offset(); offset < commit.marks().end(); offset++) {
-                    if (commit.marks().isFinished(offset) && finishedAt(finished[offset]) > commit.seenAt()) {
+                    if (commit.marks().isFinished(offset, keyHash(finished[offset]))
+                            && finishedAt(finished[offset]) > commit.seenAt()) {
                         report(Violation.COMMIT_PAST_UNFINISHED, "the mark for " + offset + " in " + commit);
                     }
                 }
             }
         }
+    }
+
+    private static long keyHash(Attempt finish) {
+        return finish == null
+                ? KeyHash.NO_KEY
+                : KeyHash.of(ByteBuffer.allocate(4).putInt(finish.key()).array(), 0, 4);
     }
 
     private static long finishedAt(Attempt finish) {

@@ -2,7 +2,7 @@ package io.penstock.internal.dispatch.history;
 
 import static org.awaitility.Awaitility.await;
 
-import io.penstock.internal.dispatch.offsets.CommitMetadata;
+import io.penstock.internal.dispatch.progress.CommitMetadata;
 import io.penstock.testkit.KafkaCluster;
 import java.nio.ByteBuffer;
 import java.time.Duration;

@@ -1,0 +1,40 @@
+package io.penstock.internal.dispatch.execute;
+
+import io.penstock.internal.dispatch.DispatchEvent;
+import io.penstock.internal.dispatch.DispatchSettings;
+import io.penstock.internal.dispatch.RecordHandler;
+import io.penstock.internal.dispatch.StopSwitch;
+import io.penstock.internal.dispatch.Tallies;
+import io.penstock.internal.dispatch.outcome.CircuitBreaker;
+import io.penstock.internal.dispatch.outcome.FailureJudge;
+import io.penstock.internal.dispatch.produce.LetterPublisher;
+import io.penstock.internal.dispatch.time.Clock;
+import io.penstock.internal.dispatch.time.Timers;
+import java.util.function.Consumer;
+
+/**
+ * What the parts of one running listener share. Each component is safe on any thread.
+ *
+ * @param control the listener's control thread, which runs timers, commits and hand-overs, and never user code
+ * @param events must not block
+ */
+public record DispatchContext(
+        DispatchSettings settings,
+        RecordHandler handler,
+        GuardedHooks hooks,
+        LiveSettings live,
+        Tallies tallies,
+        Consumer<DispatchEvent> events,
+        StopSwitch stopSwitch,
+        Clock clock,
+        Timers control,
+        ThreadHost threads,
+        CircuitBreaker breaker,
+        FailureJudge judge,
+        LetterPublisher publisher,
+        MetadataLimit metadataLimit) {
+
+    public String id() {
+        return settings.id();
+    }
+}

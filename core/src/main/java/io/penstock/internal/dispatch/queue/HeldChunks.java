@@ -1,0 +1,80 @@
+package io.penstock.internal.dispatch.queue;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The chunks that one partition keeps alive, charged to its member's budget. */
+final class HeldChunks {
+
+    private final MemoryBudget budget;
+    private final MemoryBudget.Account account;
+    private final Set<RecordChunk> chunks = new LinkedHashSet<>();
+
+    HeldChunks(MemoryBudget budget, MemoryBudget.Account account) {
+        this.budget = budget;
+        this.account = account;
+    }
+
+    void hold(RecordChunk chunk) {
+        chunks.add(chunk);
+        account.chargeRecords(chunk.bytes());
+    }
+
+    /** Drops one reference. */
+    void release(RecordChunk chunk) {
+        if (chunk.release()) {
+            chunks.remove(chunk);
+            account.chargeRecords(-chunk.bytes());
+            budget.recycle(chunk);
+        }
+    }
+
+    @Nullable
+    QueuedRecord find(long offset) {
+        return chunks.stream()
+                .filter(chunk -> chunk.covers(offset))
+                .flatMap(chunk -> chunk.unfinished().stream())
+                .filter(record -> record.offset() == offset)
+                .findAny()
+                .orElse(null);
+    }
+
+    /** A copy, in offset order. */
+    List<QueuedRecord> records(Predicate<QueuedRecord> which) {
+        List<QueuedRecord> found = new ArrayList<>();
+        for (RecordChunk chunk : chunks) {
+            for (QueuedRecord record : chunk.unfinished()) {
+                if (which.test(record)) {
+                    found.add(record);
+                }
+            }
+        }
+        found.sort(Comparator.comparingLong(QueuedRecord::offset));
+        return found;
+    }
+
+    /** Copies the remaining records out of these chunks, so that the chunks can go, unless a thread is reading one. */
+    void compact(Predicate<RecordChunk> which) {
+        chunks.stream().filter(which).toList().forEach(this::compact);
+    }
+
+    void compact(RecordChunk chunk) {
+        List<QueuedRecord> records = chunk.unfinished();
+        if (records.stream().noneMatch(record -> record.isRunning() || record.isBeingSent())) {
+            for (QueuedRecord record : records) {
+                hold(chunk.copyOut(record));
+                release(chunk);
+            }
+        }
+    }
+
+    /** The chunks are not used again, since an abandoned call may still read one. */
+    void forgetAll() {
+        chunks.clear();
+    }
+}

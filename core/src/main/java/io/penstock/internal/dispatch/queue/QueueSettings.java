@@ -1,0 +1,19 @@
+package io.penstock.internal.dispatch.queue;
+
+import io.penstock.internal.dispatch.progress.Marks;
+import io.penstock.internal.dispatch.time.Clock;
+import io.penstock.listener.Ordering;
+import java.util.function.Function;
+import java.util.function.IntSupplier;
+
+/**
+ * What all of a listener's partition queues have in common.
+ *
+ * @param metadataChars how much commit metadata the broker accepts
+ * @param inheritedWait makes the wait for a retry that the previous owner has stored
+ */
+public record QueueSettings(
+        Ordering ordering,
+        Clock clock,
+        IntSupplier metadataChars,
+        Function<Marks.Retry, RecordHistory.Wait> inheritedWait) {}

@@ -1,0 +1,136 @@
+package io.penstock.internal.dispatch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.listener.OnFailure;
+import io.penstock.listener.UnbindableRecordException;
+import java.net.ConnectException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Tells bad records from a dependency that is down, with the default retry and breaker settings. */
+class OutageTest extends ListenerFixture {
+
+    private final LongAdder failures = new LongAdder();
+
+    @Override
+    DispatchSettings.Builder settings(Mode mode) {
+        return super.settings(mode).retry(DispatchSettings.Retry.DEFAULT);
+    }
+
+    private RecordHandler down(Predicate<Seen> when, Supplier<Exception> error) {
+        return each(seen -> {
+            if (gate.getCount() > 0 && when.test(seen)) {
+                failures.increment();
+                throw error.get();
+            }
+        });
+    }
+
+    @Test
+    void badRecordsAmongGoodOnesAllBecomeLettersThoughTrafficHasEnded() {
+        createTopic(3);
+        createDeadLetterTopic();
+        kafka.sendAll(IntStream.range(0, 10_000)
+                .mapToObj(i -> record(i % 3, "key" + i, String.valueOf(i)))
+                .toList());
+        // With this interval, one record that the breaker held back would fail the test.
+        ListenerRuntime listener = start(
+                settings(Mode.POOL_BY_KEY)
+                        .onFailure(OnFailure.DEAD_LETTER)
+                        .breaker(new DispatchSettings.Breaker(true, 5, Duration.ofHours(1), List.of())),
+                failing(seen -> seen.value().endsWith("99")));
+
+        catchUp(listener);
+
+        assertThat(deadLetters()).hasSize(100);
+        assertThat(listener.count(Tally.FAILED)).isEqualTo(300);
+    }
+
+    @Test
+    void recordsWhoseDependencyIsUnreachableAreKeptWhileOthersSucceed() {
+        createTopic(1);
+        createDeadLetterTopic();
+        send(0, 0, 600);
+        ListenerRuntime listener = start(
+                settings(Mode.POOL_BY_KEY).onFailure(OnFailure.DEAD_LETTER),
+                down(seen -> seen.offset() % 2 == 0, ConnectException::new));
+
+        awaitHandled(300);
+        // Each success closes the breaker, so the kept records go on using up attempts.
+        for (int offset = 601; failures.sum() < 300 * 4; offset += 2) {
+            send(0, offset - 1, offset + 1);
+            awaitHandled(offset / 2 + 1);
+        }
+        gate.countDown();
+        catchUp(listener);
+
+        assertThat(deadLetters()).isEmpty();
+        assertOnceAndInKeyOrder((int) kafka.endOffset(partition(0)));
+    }
+
+    @ParameterizedTest
+    @EnumSource(
+            value = OnFailure.class,
+            names = {"RETRY", "DEAD_LETTER"})
+    void aDependencyThatIsDownIsOnlyProbedAndItsReturnIsNoticed(OnFailure onFailure) {
+        createTopic(3);
+        createDeadLetterTopic();
+        IntStream.range(0, 3).forEach(partition -> send(partition, 0, 10_000));
+        ListenerRuntime listener = start(
+                settings(Mode.POOL_BY_KEY).workers(64).onFailure(onFailure),
+                down(seen -> true, onFailure == OnFailure.RETRY ? IllegalStateException::new : ConnectException::new));
+
+        eventually().until(() -> listener.status().breakerOpen());
+        long before = failures.sum();
+        eventually().until(() -> failures.sum() >= before + 10);
+        assertThat(failures.sum()).isLessThan(400);
+        gate.countDown();
+        catchUp(listener);
+
+        assertOnceAndInKeyOrder(30_000);
+        assertThat(listener.status().breakerOpen()).isFalse();
+    }
+
+    @BothModels
+    void aRunInWhichNothingBindsIsNotSkippedButShowsAsAStall(Mode mode) {
+        createTopic(1);
+        send(0, 0, 300);
+        ListenerRuntime listener = start(
+                settings(mode).onFailure(OnFailure.SKIP).stallTimeout(Duration.ofMillis(300)),
+                down(seen -> true, () -> new UnbindableRecordException("not JSON", null)));
+
+        eventually()
+                .until(() -> listener.status().stalled() && listener.status().breakerOpen());
+        gate.countDown();
+        catchUp(listener);
+
+        assertThat(listener.count(Tally.SKIPPED)).isEqualTo(20);
+        assertThat(handled).hasSize(280);
+    }
+
+    @BothModels
+    void aWaitThatTheUserPlannedIsNoStall(Mode mode) {
+        createTopic(2);
+        send(0, 0, 1);
+        Duration delay = Duration.ofMinutes(2);
+        ListenerRuntime listener = start(
+                settings(mode)
+                        .stallTimeout(Duration.ofMillis(200))
+                        .retry(new DispatchSettings.Retry(3, delay, 2, delay, List.of())),
+                failing(seen -> true));
+        awaitStatus(
+                listener, status -> status.oldest() != null && status.oldest().lastError() != null);
+
+        awaitStatus(listener, status -> status.oldest().sinceFirstAttempt().toMillis() > 1000 && !status.stalled());
+
+        assertThat(listener.status().stalled()).isFalse();
+    }
+}
