@@ -1,5 +1,8 @@
 package io.penstock.actuate;
 
+import io.penstock.internal.support.RecentRate;
+import java.time.Duration;
+import io.micrometer.core.instrument.Clock;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.penstock.internal.engine.EngineStatus;
@@ -85,8 +88,14 @@ final class KafkaClientMeters {
         meters.gauge(
                 CONSUMED_RATE,
                 "Records consumed a second",
-                new RecentRate(consumed, registry.config().clock()));
+                recentRate(consumed, registry.config().clock()));
         return meters;
+    }
+
+    /** A counter's growth a second over the last 30 to 60 seconds. */
+    static DoubleSupplier recentRate(DoubleSupplier counter, Clock clock) {
+        RecentRate rate = new RecentRate(new RunningTotal(counter), clock.monotonicTime(), Duration.ofSeconds(30), Duration.ZERO);
+        return () -> rate.perSecond(clock.monotonicTime());
     }
 
     private MeterGroup member(String clientId) {

@@ -6,6 +6,7 @@ import static io.penstock.actuate.ServedApplication.listener;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import java.util.function.DoubleSupplier;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.MockClock;
@@ -204,7 +205,7 @@ class MetersTest {
     void theConsumedRateForgetsWhatLiesBeforeItsWindow() {
         MockClock clock = new MockClock();
         AtomicLong count = new AtomicLong();
-        RecentRate rate = new RecentRate(count::get, clock);
+        DoubleSupplier rate = KafkaClientMeters.recentRate(count::get, clock);
 
         count.set(3_000);
         clock.addSeconds(30);

@@ -1,5 +1,7 @@
 package io.penstock.internal.client;
 
+import io.penstock.internal.support.RecentRate;
+import java.time.Duration;
 import io.penstock.internal.engine.Engine;
 import io.penstock.internal.engine.EngineStatus;
 import io.penstock.internal.engine.EngineStatus.Activity;
@@ -54,7 +56,9 @@ final class EngineMetrics {
 
     private static void count(MetricGroup group, String name, String rateSuffix, TimeUnit per, DoubleSupplier total) {
         group.gauge(name + "-total", "How many so far", total);
-        group.registry().addMetric(group.name(name + "-" + rateSuffix, "How many of late"), new RecentRate(total, per));
+        Duration window = Duration.ofMillis(group.registry().config().timeWindowMs());
+        RecentRate rate = new RecentRate(total, System.nanoTime(), window, window);
+        group.gauge(name + "-" + rateSuffix, "How many of late", () -> rate.perSecond(System.nanoTime()) * (double) per.toSeconds(1));
     }
 
     private static void latency(MetricGroup group, String name, Supplier<Activity> activity) {
@@ -73,33 +77,5 @@ final class EngineMetrics {
             long millis = activity.get().millisSinceLast();
             return millis < 0 ? -1 : (double) TimeUnit.MILLISECONDS.toSeconds(millis);
         });
-    }
-
-    /** The growth of a total since a reading at least one sample window old. The registry locks around each reading. */
-    private static final class RecentRate implements Measurable {
-
-        private record Reading(long at, double total) {}
-
-        private final DoubleSupplier total;
-        private final TimeUnit per;
-        private Reading older = new Reading(System.currentTimeMillis(), 0);
-        private Reading newer = older;
-
-        RecentRate(DoubleSupplier total, TimeUnit per) {
-            this.total = total;
-            this.per = per;
-        }
-
-        @Override
-        public double measure(MetricConfig config, long now) {
-            Reading reading = new Reading(now, total.getAsDouble());
-            if (now - newer.at() >= config.timeWindowMs()) {
-                older = newer;
-                newer = reading;
-            }
-            return (reading.total() - older.total())
-                    * per.toMillis(1)
-                    / Math.max(config.timeWindowMs(), now - older.at());
-        }
     }
 }

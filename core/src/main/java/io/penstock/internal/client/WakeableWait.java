@@ -1,5 +1,6 @@
 package io.penstock.internal.client;
 
+import io.penstock.internal.support.Doorbell;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -13,17 +14,12 @@ import org.jspecify.annotations.Nullable;
 final class WakeableWait {
 
     private final AtomicBoolean wakeupAsked = new AtomicBoolean();
-    private volatile @Nullable Thread sleeper;
-    private volatile boolean signalled;
+    private final Doorbell doorbell = new Doorbell();
     private boolean wakeable = true;
 
     /** Something has changed that the caller may be waiting for. */
     void signal() {
-        signalled = true;
-        Thread thread = sleeper;
-        if (thread != null) {
-            LockSupport.unpark(thread);
-        }
+        doorbell.ring();
     }
 
     void wakeup() {
@@ -45,14 +41,9 @@ final class WakeableWait {
         }
     }
 
-    /** Returns at once after a signal since the last sleep, and may return early for no reason. */
+    /** Sleeps until a signal or an interrupt, or for this long. A signal since the last sleep ends it at once. */
     void sleep(long nanos) {
-        sleeper = Thread.currentThread();
-        if (!signalled) {
-            LockSupport.parkNanos(this, nanos);
-        }
-        sleeper = null;
-        signalled = false;
+        doorbell.await(nanos);
     }
 
     /** Waits for a future that has a deadline of its own. The request goes on if the wait is aborted. */

@@ -1,24 +1,29 @@
 package io.penstock.internal.support;
 
+import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
 
-/** A wait that doubles with each failure, with jitter. Owned by the engine thread. */
+/** Tells an engine step when it may try again: after a {@link GrowingDelay}, with jitter. Owned by the engine thread. */
 public final class Backoff {
 
     private final LoopClock clock;
-    private final long initialMs;
+    private final GrowingDelay delay;
     private final long maxMs;
+    private int failures;
     private long delayMs;
     private long dueAt;
 
     public Backoff(LoopClock clock, long initialMs, long maxMs) {
         this.clock = clock;
-        this.initialMs = Math.min(initialMs, maxMs);
+        this.delay = GrowingDelay.doubling(Duration.ofMillis(initialMs), Duration.ofMillis(maxMs));
         this.maxMs = maxMs;
     }
 
     public void fail() {
-        delayMs = delayMs == 0 ? initialMs : Math.min(maxMs, delayMs * 2);
+        if (!isAtItsLongest()) {
+ failures++;
+ delayMs = delay.after(failures).toMillis();
+}
         holdFor((long) (delayMs * ThreadLocalRandom.current().nextDouble(0.8, 1.2)));
     }
 
@@ -28,6 +33,7 @@ public final class Backoff {
     }
 
     public void reset() {
+        failures = 0;
         delayMs = 0;
         dueAt = 0;
     }

@@ -23,7 +23,11 @@ public final class Doorbell {
         return rung;
     }
 
-    /** Returns when the bell has rung since the last return, when the time is up, or when the thread is interrupted. */
+    /**
+     * Waits until the bell has rung since the last wait, the time is up, or the thread is interrupted.
+     *
+     * @return whether the bell had rung
+     */
     public boolean await(long nanos) {
         long start = System.nanoTime();
         sleeper = Thread.currentThread();

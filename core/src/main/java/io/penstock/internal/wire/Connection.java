@@ -2,6 +2,8 @@ package io.penstock.internal.wire;
 
 import static java.util.Objects.requireNonNull;
 
+import io.penstock.internal.support.GrowingDelay;
+import java.time.Duration;
 import io.penstock.internal.support.Backoff;
 import io.penstock.internal.support.Causes;
 import io.penstock.internal.support.LoopClock;
@@ -66,6 +68,7 @@ final class Connection {
     private @Nullable ResponseTooLargeException tooLarge;
     private int negotiationVersion = Api.API_VERSIONS.highestKnown();
     private int attempts;
+    private int setupsInARow;
     private long setupTimeoutMs;
     private long setupDeadline;
     private long throttledUntil;
@@ -145,11 +148,11 @@ final class Connection {
 
     private void resolve() {
         AbstractConfig config = context.config();
-        setupTimeoutMs = Math.max(
-                config.getLong(ConsumerConfig.SOCKET_CONNECTION_SETUP_TIMEOUT_MS_CONFIG),
-                Math.min(
-                        failing ? setupTimeoutMs * 2 : 0,
-                        config.getLong(ConsumerConfig.SOCKET_CONNECTION_SETUP_TIMEOUT_MAX_MS_CONFIG)));
+        Duration first = Duration.ofMillis(config.getLong(ConsumerConfig.SOCKET_CONNECTION_SETUP_TIMEOUT_MS_CONFIG));
+        Duration longest = Duration.ofMillis(config.getLong(ConsumerConfig.SOCKET_CONNECTION_SETUP_TIMEOUT_MAX_MS_CONFIG));
+        setupsInARow = failing ? setupsInARow + 1 : 1;
+        // As in Kafka's client, a maximum below the first timeout does not shorten it.
+        setupTimeoutMs = Math.max(first.toMillis(), GrowingDelay.doubling(first, longest).after(setupsInARow).toMillis());
         setupDeadline = clock.now() + setupTimeoutMs;
         clock.wakeAt(setupDeadline);
         waitingSince = Math.min(waitingSince, clock.now());

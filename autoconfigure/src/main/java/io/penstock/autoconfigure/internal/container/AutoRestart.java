@@ -1,5 +1,6 @@
 package io.penstock.autoconfigure.internal.container;
 
+import io.penstock.internal.support.GrowingDelay;
 import io.penstock.internal.dispatch.ListenerStatus;
 import io.penstock.internal.dispatch.StoppedByPolicyException;
 import io.penstock.internal.support.Causes;
@@ -21,7 +22,7 @@ final class AutoRestart {
 
     private static final Logger LOG = LoggerFactory.getLogger(AutoRestart.class);
     private static final int MAX_RESTARTS = 5;
-    private static final Duration FIRST_DELAY = Duration.ofSeconds(1);
+    private static final GrowingDelay DELAY = GrowingDelay.doubling(Duration.ofSeconds(1), Duration.ofSeconds(16));
 
     /** A listener that has run this long has recovered, so its next death begins a new count. */
     private static final Duration RECOVERED_AFTER = Duration.ofMinutes(10);
@@ -142,7 +143,7 @@ final class AutoRestart {
         if (now - startedAt >= RECOVERED_AFTER.toNanos()) {
             restarts = 0;
         }
-        Duration delay = FIRST_DELAY.multipliedBy(1L << restarts);
+        Duration delay = DELAY.after(restarts + 1);
         Outlook outlook = Outlook.BROKEN;
         String plan;
         if (wasStoppedByPolicy()) {
