@@ -1,14 +1,14 @@
 package io.penstock.actuate;
 
-import io.penstock.internal.support.RecentRate;
-import java.time.Duration;
 import io.micrometer.core.instrument.Clock;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.penstock.internal.engine.EngineStatus;
 import io.penstock.internal.engine.EngineStatus.Activity;
+import io.penstock.internal.support.RecentRate;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -94,7 +94,8 @@ final class KafkaClientMeters {
 
     /** A counter's growth a second over the last 30 to 60 seconds. */
     static DoubleSupplier recentRate(DoubleSupplier counter, Clock clock) {
-        RecentRate rate = new RecentRate(new RunningTotal(counter), clock.monotonicTime(), Duration.ofSeconds(30), Duration.ZERO);
+        RecentRate rate =
+                new RecentRate(new RunningTotal(counter), clock.monotonicTime(), Duration.ofSeconds(30), Duration.ZERO);
         return () -> rate.perSecond(clock.monotonicTime());
     }
 

@@ -2,8 +2,8 @@ package io.penstock.actuate;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.penstock.autoconfigure.internal.container.ListenerInstrumentation;
+import io.penstock.container.ListenerEvent;
 import io.penstock.internal.dispatch.CallTimer;
-import io.penstock.internal.dispatch.DispatchEvent;
 import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.dispatch.ListenerRuntime;
 import java.util.Map;
@@ -40,7 +40,7 @@ final class PenstockMeters implements ListenerInstrumentation {
     }
 
     @Override
-    public void event(ListenerRuntime runtime, DispatchEvent event) {
+    public void event(ListenerRuntime runtime, ListenerEvent event) {
         update(runtime);
     }
 

@@ -1,15 +1,13 @@
 package io.penstock.internal.client;
 
-import io.penstock.internal.support.RecentRate;
-import java.time.Duration;
 import io.penstock.internal.engine.Engine;
 import io.penstock.internal.engine.EngineStatus;
 import io.penstock.internal.engine.EngineStatus.Activity;
+import io.penstock.internal.support.RecentRate;
+import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.function.DoubleSupplier;
 import java.util.function.Supplier;
-import org.apache.kafka.common.metrics.Measurable;
-import org.apache.kafka.common.metrics.MetricConfig;
 import org.apache.kafka.common.metrics.Metrics;
 
 /** Shows the engine's totals under KafkaConsumer's metric names. They cost nothing until they are read. */
@@ -58,7 +56,10 @@ final class EngineMetrics {
         group.gauge(name + "-total", "How many so far", total);
         Duration window = Duration.ofMillis(group.registry().config().timeWindowMs());
         RecentRate rate = new RecentRate(total, System.nanoTime(), window, window);
-        group.gauge(name + "-" + rateSuffix, "How many of late", () -> rate.perSecond(System.nanoTime()) * (double) per.toSeconds(1));
+        group.gauge(
+                name + "-" + rateSuffix,
+                "How many of late",
+                () -> rate.perSecond(System.nanoTime()) * (double) per.toSeconds(1));
     }
 
     private static void latency(MetricGroup group, String name, Supplier<Activity> activity) {

@@ -4,11 +4,9 @@ import io.penstock.internal.support.Doorbell;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.WakeupException;
-import org.jspecify.annotations.Nullable;
 
 /** Where the caller's thread sleeps. Any thread may {@link #signal} or {@link #wakeup}. */
 final class WakeableWait {

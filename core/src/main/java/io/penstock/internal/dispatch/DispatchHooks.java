@@ -3,7 +3,6 @@ package io.penstock.internal.dispatch;
 import io.penstock.listener.FailurePolicy;
 import io.penstock.listener.RebalanceListener;
 import java.util.List;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,9 +13,9 @@ import org.jspecify.annotations.Nullable;
 public record DispatchHooks(
         @Nullable FailurePolicy failurePolicy,
         List<RebalanceListener> rebalanceListeners,
-        Consumer<DispatchEvent> events,
+        EventSink events,
         @Nullable CallTimer timer,
         @Nullable CallObserver observer) {
 
-    public static final DispatchHooks NONE = new DispatchHooks(null, List.of(), event -> {}, null, null);
+    public static final DispatchHooks NONE = new DispatchHooks(null, List.of(), EventSink.NONE, null, null);
 }

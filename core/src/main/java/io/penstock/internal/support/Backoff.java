@@ -21,9 +21,9 @@ public final class Backoff {
 
     public void fail() {
         if (!isAtItsLongest()) {
- failures++;
- delayMs = delay.after(failures).toMillis();
-}
+            failures++;
+            delayMs = delay.after(failures).toMillis();
+        }
         holdFor((long) (delayMs * ThreadLocalRandom.current().nextDouble(0.8, 1.2)));
     }
 

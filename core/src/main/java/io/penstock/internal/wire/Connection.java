@@ -2,16 +2,16 @@ package io.penstock.internal.wire;
 
 import static java.util.Objects.requireNonNull;
 
-import io.penstock.internal.support.GrowingDelay;
-import java.time.Duration;
 import io.penstock.internal.support.Backoff;
 import io.penstock.internal.support.Causes;
+import io.penstock.internal.support.GrowingDelay;
 import io.penstock.internal.support.LoopClock;
 import io.penstock.internal.support.StepContext;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -149,10 +149,13 @@ final class Connection {
     private void resolve() {
         AbstractConfig config = context.config();
         Duration first = Duration.ofMillis(config.getLong(ConsumerConfig.SOCKET_CONNECTION_SETUP_TIMEOUT_MS_CONFIG));
-        Duration longest = Duration.ofMillis(config.getLong(ConsumerConfig.SOCKET_CONNECTION_SETUP_TIMEOUT_MAX_MS_CONFIG));
+        Duration longest =
+                Duration.ofMillis(config.getLong(ConsumerConfig.SOCKET_CONNECTION_SETUP_TIMEOUT_MAX_MS_CONFIG));
         setupsInARow = failing ? setupsInARow + 1 : 1;
         // As in Kafka's client, a maximum below the first timeout does not shorten it.
-        setupTimeoutMs = Math.max(first.toMillis(), GrowingDelay.doubling(first, longest).after(setupsInARow).toMillis());
+        setupTimeoutMs = Math.max(
+                first.toMillis(),
+                GrowingDelay.doubling(first, longest).after(setupsInARow).toMillis());
         setupDeadline = clock.now() + setupTimeoutMs;
         clock.wakeAt(setupDeadline);
         waitingSince = Math.min(waitingSince, clock.now());

@@ -64,7 +64,7 @@ class FailureTest extends ListenerFixture {
         ListenerRuntime listener = start(
                 settings(mode).onFailure(OnFailure.STOP), failing(seen -> seen.offset() == 4 && gate.getCount() > 0));
 
-        eventually().until(() -> events.stream().anyMatch(DispatchEvent.Died.class::isInstance));
+        eventually().until(() -> !events.died.isEmpty());
         listener.stop().join();
 
         assertThat(listener.status().state()).isEqualTo(ListenerStatus.State.DEAD);
@@ -181,10 +181,7 @@ class FailureTest extends ListenerFixture {
         gate.countDown();
 
         eventually().until(() -> !listener.status().stalled());
-        eventually()
-                .until(() -> events.stream()
-                        .anyMatch(event -> event instanceof DispatchEvent.Stalled stall
-                                && stall.record().offset() == 1));
+        eventually().until(() -> events.stalled.stream().anyMatch(record -> record.offset() == 1));
     }
 
     @BothModels

@@ -140,11 +140,7 @@ class HandOverTest extends ListenerFixture {
             eventually().until(() -> blocked.get() == 1);
 
             proxy.on(ApiKeys.HEARTBEAT).times(1).refuse(Errors.ILLEGAL_GENERATION);
-            eventually()
-                    .until(() -> events.stream()
-                                    .filter(DispatchEvent.Assigned.class::isInstance)
-                                    .count()
-                            == 2);
+            eventually().until(() -> events.assigned.size() == 2);
             send(1, 0, 1);
             awaitCommitted(1, 1);
 
@@ -222,7 +218,7 @@ class HandOverTest extends ListenerFixture {
         catchUp(listener);
 
         assertThat(handled).extracting(Seen::attempt).containsExactly(10);
-        assertThat(events).noneMatch(DispatchEvent.Revoked.class::isInstance);
+        assertThat(events.revoked).isEmpty();
     }
 
     @BothModels

@@ -42,7 +42,7 @@ abstract class ListenerFixture {
     /** The records whose calls have returned normally. */
     final Queue<Seen> handled = new ConcurrentLinkedQueue<>();
 
-    final Queue<DispatchEvent> events = new ConcurrentLinkedQueue<>();
+    final RecordedEvents events = new RecordedEvents(() -> {});
 
     /** Opens when the test ends, at the latest. */
     final CountDownLatch gate = new CountDownLatch(1);
@@ -154,7 +154,7 @@ abstract class ListenerFixture {
             FailurePolicy policy,
             RebalanceListener... listeners) {
         ListenerRuntime runtime = ListenerRuntimes.create(
-                settings.build(), handler, new DispatchHooks(policy, List.of(listeners), events::add, null, null));
+                settings.build(), handler, new DispatchHooks(policy, List.of(listeners), events, null, null));
         runtimes.add(runtime);
         return runtime;
     }

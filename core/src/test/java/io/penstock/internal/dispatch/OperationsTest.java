@@ -157,7 +157,7 @@ class OperationsTest extends ListenerFixture {
         permits.release(80);
         catchUp(listener);
 
-        assertThat(events).filteredOn(DispatchEvent.Assigned.class::isInstance).hasSize(1);
+        assertThat(events.assigned).hasSize(1);
     }
 
     @BothModels
@@ -182,10 +182,7 @@ class OperationsTest extends ListenerFixture {
 
         start(settings(Mode.OWN_THREAD).idleEventInterval(Duration.ofMillis(50)), recording());
 
-        eventually()
-                .until(() -> events.stream()
-                        .anyMatch(event -> event instanceof DispatchEvent.Idle idle
-                                && idle.partitions().contains(partition(0))));
+        eventually().until(() -> events.idle.stream().anyMatch(partitions -> partitions.contains(partition(0))));
     }
 
     @Test
@@ -238,7 +235,7 @@ class OperationsTest extends ListenerFixture {
                 settings(mode).onFailure(OnFailure.DEAD_LETTER).build(),
                 failing(seen -> seen.offset() == 4000),
                 new DispatchHooks(
-                        null, List.of(), events::add, (nanos, calls, timestamp, error) -> timed.add(calls), observer));
+                        null, List.of(), events, (nanos, calls, timestamp, error) -> timed.add(calls), observer));
 
         listener.start();
         try {

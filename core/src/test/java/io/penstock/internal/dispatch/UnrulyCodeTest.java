@@ -83,7 +83,7 @@ class UnrulyCodeTest extends ListenerFixture {
                 new DispatchHooks(
                         policy,
                         List.of(rebalances),
-                        event -> unruly.run(),
+                        new RecordedEvents(unruly::run),
                         (nanos, calls, timestamp, error) -> unruly.run(),
                         observer));
         listener.start();

@@ -24,7 +24,9 @@ class RecentRateTest {
 
     @Test
     void spreadsEarlyGrowthOverTheShortestSpan() {
-        assertThat(new RecentRate(total::get, 0, WINDOW, Duration.ZERO).perSecond(SECOND)).isEqualTo(300);
-        assertThat(new RecentRate(total::get, 0, WINDOW, WINDOW).perSecond(SECOND)).isEqualTo(10);
+        assertThat(new RecentRate(total::get, 0, WINDOW, Duration.ZERO).perSecond(SECOND))
+                .isEqualTo(300);
+        assertThat(new RecentRate(total::get, 0, WINDOW, WINDOW).perSecond(SECOND))
+                .isEqualTo(10);
     }
 }

@@ -1,9 +1,9 @@
 package io.penstock.autoconfigure.internal.container;
 
-import io.penstock.internal.support.GrowingDelay;
 import io.penstock.internal.dispatch.ListenerStatus;
 import io.penstock.internal.dispatch.StoppedByPolicyException;
 import io.penstock.internal.support.Causes;
+import io.penstock.internal.support.GrowingDelay;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;

@@ -1,8 +1,8 @@
 package io.penstock.autoconfigure.internal.container;
 
+import io.penstock.container.ListenerEvent;
 import io.penstock.internal.dispatch.CallObserver;
 import io.penstock.internal.dispatch.CallTimer;
-import io.penstock.internal.dispatch.DispatchEvent;
 import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.dispatch.ListenerRuntime;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +25,7 @@ public interface ListenerInstrumentation {
     default void started(ListenerRuntime runtime) {}
 
     /** Before the application hears of it. */
-    default void event(ListenerRuntime runtime, DispatchEvent event) {}
+    default void event(ListenerRuntime runtime, ListenerEvent event) {}
 
     /** After its last stop. */
     default void removed(ListenerRuntime runtime) {}

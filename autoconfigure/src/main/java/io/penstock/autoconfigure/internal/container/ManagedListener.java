@@ -5,7 +5,6 @@ import io.penstock.autoconfigure.internal.settings.ClientCheck;
 import io.penstock.autoconfigure.internal.settings.ListenerSettings;
 import io.penstock.container.ListenerContainer;
 import io.penstock.container.ListenerEvent;
-import io.penstock.internal.dispatch.DispatchEvent;
 import io.penstock.internal.dispatch.DispatchHooks;
 import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.dispatch.ListenerRuntime;
@@ -54,7 +53,7 @@ public final class ManagedListener implements ListenerContainer {
                 new DispatchHooks(
                         hooks.failurePolicy(),
                         hooks.rebalanceListeners(),
-                        this::publish,
+                        new ListenerEventSink(settings.id(), this::publish),
                         first(instruments, one -> one.timer(dispatch)),
                         settings.properties().isObservationEnabled()
                                 ? first(instruments, one -> one.observer(dispatch))
@@ -229,34 +228,12 @@ public final class ManagedListener implements ListenerContainer {
         }
     }
 
-    private void publish(DispatchEvent event) {
+    private void publish(ListenerEvent event) {
         instruments.forEach(one -> one.event(runtime, event));
         try {
-            events.publishEvent(translate(event));
+            events.publishEvent(event);
         } catch (RuntimeException | Error e) {
             LOG.error("An application event of listener '{}' was not handled", id(), Causes.printable(e));
         }
-    }
-
-    private ListenerEvent translate(DispatchEvent event) {
-        if (event instanceof DispatchEvent.Assigned assigned) {
-            return new ListenerEvent.Assigned(id(), assigned.partitions());
-        }
-        if (event instanceof DispatchEvent.Revoked revoked) {
-            return new ListenerEvent.Revoked(id(), revoked.partitions(), revoked.lost());
-        }
-        if (event instanceof DispatchEvent.Idle idle) {
-            return new ListenerEvent.Idle(id(), idle.idleFor(), idle.partitions());
-        }
-        if (event instanceof DispatchEvent.Stalled stalled) {
-            ListenerStatus.Unfinished record = stalled.record();
-            return new ListenerEvent.Stalled(
-                    id(),
-                    stalled.partition(),
-                    record.offset(),
-                    record.attempts(),
-                    Objects.toString(record.lastError(), null));
-        }
-        return new ListenerEvent.Died(id(), ((DispatchEvent.Died) event).cause());
     }
 }

@@ -1,7 +1,7 @@
 package io.penstock.internal.dispatch.execute;
 
-import io.penstock.internal.dispatch.DispatchEvent;
 import io.penstock.internal.dispatch.DispatchSettings;
+import io.penstock.internal.dispatch.EventSink;
 import io.penstock.internal.dispatch.RecordHandler;
 import io.penstock.internal.dispatch.StopSwitch;
 import io.penstock.internal.dispatch.Tallies;
@@ -10,7 +10,6 @@ import io.penstock.internal.dispatch.outcome.FailureJudge;
 import io.penstock.internal.dispatch.produce.LetterPublisher;
 import io.penstock.internal.dispatch.time.Clock;
 import io.penstock.internal.dispatch.time.Timers;
-import java.util.function.Consumer;
 
 /**
  * What the parts of one running listener share. Each component is safe on any thread.
@@ -24,7 +23,7 @@ public record DispatchContext(
         GuardedHooks hooks,
         LiveSettings live,
         Tallies tallies,
-        Consumer<DispatchEvent> events,
+        EventSink events,
         StopSwitch stopSwitch,
         Clock clock,
         Timers control,

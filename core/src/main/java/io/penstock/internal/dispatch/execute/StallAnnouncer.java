@@ -1,6 +1,5 @@
 package io.penstock.internal.dispatch.execute;
 
-import io.penstock.internal.dispatch.DispatchEvent;
 import io.penstock.internal.dispatch.ListenerStatus;
 import io.penstock.internal.dispatch.Tally;
 import java.util.Map;
@@ -41,7 +40,7 @@ final class StallAnnouncer {
                         record.attempts(),
                         Objects.toString(record.lastError(), "none"));
                 context.tallies().add(Tally.STALLS, 1);
-                context.events().accept(new DispatchEvent.Stalled(partition, record));
+                context.events().stalled(partition, record);
             }
         });
         for (TopicPartition partition : before.keySet()) {

@@ -2,7 +2,6 @@ package io.penstock.internal.dispatch.partition;
 
 import static java.util.Objects.requireNonNull;
 
-import io.penstock.internal.dispatch.DispatchEvent;
 import io.penstock.internal.dispatch.execute.DispatchContext;
 import io.penstock.internal.dispatch.execute.MemberDispatcher;
 import io.penstock.internal.dispatch.execute.PartitionOwner;
@@ -194,7 +193,7 @@ public final class GroupMember implements EngineListener {
         context.control().execute(() -> {
             if (!stopping && !partitions.isEmpty()) {
                 partitions.forEach(this::assign);
-                context.events().accept(new DispatchEvent.Assigned(Set.copyOf(partitions)));
+                context.events().assigned(Set.copyOf(partitions));
             }
             unseenAssignments.decrementAndGet();
         });

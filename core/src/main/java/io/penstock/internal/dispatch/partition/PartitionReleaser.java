@@ -2,7 +2,6 @@ package io.penstock.internal.dispatch.partition;
 
 import static java.util.Objects.requireNonNull;
 
-import io.penstock.internal.dispatch.DispatchEvent;
 import io.penstock.internal.dispatch.Tally;
 import io.penstock.internal.dispatch.execute.DispatchContext;
 import io.penstock.internal.dispatch.execute.PartitionWork;
@@ -164,7 +163,7 @@ final class PartitionReleaser {
     private void release(List<PartitionAssignment> assignments, boolean lost) {
         assignments.forEach(onReleased.andThen(PartitionAssignment::end));
         if (!assignments.isEmpty()) {
-            context.events().accept(new DispatchEvent.Revoked(PartitionAssignment.partitions(assignments), lost));
+            context.events().revoked(PartitionAssignment.partitions(assignments), lost);
         }
     }
 }

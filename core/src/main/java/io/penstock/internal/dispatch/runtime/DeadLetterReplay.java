@@ -2,6 +2,7 @@ package io.penstock.internal.dispatch.runtime;
 
 import io.penstock.internal.dispatch.DispatchHooks;
 import io.penstock.internal.dispatch.DispatchSettings;
+import io.penstock.internal.dispatch.EventSink;
 import io.penstock.internal.dispatch.ListenerRuntime;
 import io.penstock.internal.dispatch.Tallies;
 import io.penstock.internal.dispatch.Tally;
@@ -90,14 +91,14 @@ final class DeadLetterReplay {
                 new DispatchHooks(
                         null,
                         List.of(),
-                        event -> {},
+                        EventSink.NONE,
                         listener.hooks().timer(),
                         listener.hooks().observer()),
                 new LiveSettings(own, listener.live()::isPaused),
                 new Tallies(),
                 listener.environment());
         ListenerSession started =
-                new ListenerSession(replaying, format, event -> {}, partition -> ends.getOrDefault(partition, 0L));
+                new ListenerSession(replaying, format, EventSink.NONE, partition -> ends.getOrDefault(partition, 0L));
         started.start();
         session = started;
         started.refresh();

@@ -1,6 +1,5 @@
 package io.penstock.internal.dispatch.runtime;
 
-import io.penstock.internal.dispatch.DispatchEvent;
 import io.penstock.internal.dispatch.execute.DispatchContext;
 import io.penstock.internal.dispatch.partition.GroupMember;
 import java.time.Duration;
@@ -29,7 +28,7 @@ record IdleWatch(DispatchContext context, List<GroupMember> members, Duration in
             Set<TopicPartition> partitions = members.stream()
                     .flatMap(member -> member.partitions().stream())
                     .collect(Collectors.toUnmodifiableSet());
-            context.events().accept(new DispatchEvent.Idle(Duration.ofNanos(idleNanos), partitions));
+            context.events().idle(Duration.ofNanos(idleNanos), partitions);
         }
         context.control().after(untilIdle > 0 ? untilIdle : interval.toNanos(), this::check);
     }

@@ -1,8 +1,8 @@
 package io.penstock.internal.dispatch.runtime;
 
-import io.penstock.internal.dispatch.DispatchEvent;
 import io.penstock.internal.dispatch.DispatchHooks;
 import io.penstock.internal.dispatch.DispatchSettings;
+import io.penstock.internal.dispatch.EventSink;
 import io.penstock.internal.dispatch.ListenerStatus;
 import io.penstock.internal.dispatch.StopSwitch;
 import io.penstock.internal.dispatch.Tally;
@@ -33,7 +33,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
@@ -70,7 +69,7 @@ final class ListenerSession {
     ListenerSession(
             ListenerParts listener,
             DeadLetterFormat format,
-            Consumer<DispatchEvent> events,
+            EventSink events,
             ToLongFunction<TopicPartition> endOffsets) {
         this.listener = listener;
         DispatchSettings settings = listener.settings();
@@ -102,7 +101,7 @@ final class ListenerSession {
     }
 
     private static DispatchContext newContext(
-            ListenerParts listener, DeadLetterFormat format, Consumer<DispatchEvent> events, StopSwitch stopSwitch) {
+            ListenerParts listener, DeadLetterFormat format, EventSink events, StopSwitch stopSwitch) {
         DispatchSettings settings = listener.settings();
         DispatchHooks hooks = listener.hooks();
         Environment environment = listener.environment();
@@ -229,7 +228,7 @@ final class ListenerSession {
         if (deathCause.compareAndSet(null, cause)) {
             stop();
             LOG.error("[{}] The listener cannot go on, and stops", listener.id(), Causes.printable(cause));
-            context.events().accept(new DispatchEvent.Died(cause));
+            context.events().died(cause);
         }
     }
 

@@ -1,14 +1,13 @@
 package io.penstock.internal.dispatch.runtime;
 
-import io.penstock.internal.dispatch.DispatchEvent;
 import io.penstock.internal.dispatch.DispatchSettings;
+import io.penstock.internal.dispatch.EventSink;
 import io.penstock.internal.dispatch.ListenerRuntime;
 import io.penstock.internal.dispatch.ListenerStatus;
 import io.penstock.internal.dispatch.Tally;
 import io.penstock.internal.dispatch.execute.LiveSettings;
 import io.penstock.internal.dispatch.partition.GroupMember;
 import io.penstock.internal.dispatch.produce.DeadLetterFormat;
-import io.penstock.internal.support.Causes;
 import io.penstock.listener.OnFailure;
 import io.penstock.listener.SeekTarget;
 import java.time.Duration;
@@ -21,18 +20,14 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The {@link ListenerRuntime}: makes a session for each start, and routes requests to it. */
 final class RestartableRuntime implements ListenerRuntime {
 
-    private static final Logger LOG = LoggerFactory.getLogger(RestartableRuntime.class);
-
     private final ListenerParts listener;
     private final LiveSettings live;
     private final StateWaits waits;
-    private final Executor eventThread;
+    private final EventSink events;
     private final Executor answerThreads;
 
     // Written under this object's monitor.
@@ -43,7 +38,8 @@ final class RestartableRuntime implements ListenerRuntime {
         this.listener = listener;
         live = listener.live();
         waits = new StateWaits(listener);
-        eventThread = listener.environment().onDemand(listener.id() + "-events");
+        events = new AsyncEventSink(
+                listener.id(), listener.hooks().events(), listener.environment().onDemand(listener.id() + "-events"));
         answerThreads = listener.environment().elastic(listener.id() + "-answers");
     }
 
@@ -69,23 +65,9 @@ final class RestartableRuntime implements ListenerRuntime {
 
     private ListenerSession startSession() {
         ListenerSession next = new ListenerSession(
-                listener, DeadLetterFormat.of(settings(), false), this::publish, partition -> Long.MAX_VALUE);
+                listener, DeadLetterFormat.of(settings(), false), events, partition -> Long.MAX_VALUE);
         next.start();
         return next;
-    }
-
-    private void publish(DispatchEvent event) {
-        eventThread.execute(() -> {
-            try {
-                listener.hooks().events().accept(event);
-            } catch (Throwable e) {
-                LOG.error(
-                        "[{}] An event listener failed on {}",
-                        listener.id(),
-                        event.getClass().getSimpleName(),
-                        Causes.printable(e));
-            }
-        });
     }
 
     @Override

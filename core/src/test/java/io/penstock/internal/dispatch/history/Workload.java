@@ -1,8 +1,8 @@
 package io.penstock.internal.dispatch.history;
 
-import io.penstock.internal.dispatch.DispatchEvent;
 import io.penstock.internal.dispatch.DispatchHooks;
 import io.penstock.internal.dispatch.DispatchSettings;
+import io.penstock.internal.dispatch.EventSink;
 import io.penstock.internal.dispatch.ListenerRuntime;
 import io.penstock.internal.dispatch.ListenerStatus;
 import io.penstock.internal.dispatch.Mode;
@@ -14,8 +14,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
+import java.util.Set;
 import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
 
 /**
  * What all members of a trial have in common.
@@ -73,9 +74,12 @@ record Workload(
                                 : Map.of("heartbeat.interval.ms", 100, "session.timeout.ms", sessionTimeoutMs))
                 .onFailure(OnFailure.DEAD_LETTER)
                 .build();
-        Consumer<DispatchEvent> events = event -> {
-            if (event instanceof DispatchEvent.Revoked revoked && revoked.lost()) {
-                journal.lostPartitions();
+        EventSink events = new EventSink() {
+            @Override
+            public void revoked(Set<TopicPartition> partitions, boolean lost) {
+                if (lost) {
+                    journal.lostPartitions();
+                }
             }
         };
         ListenerRuntime listener = ListenerRuntimes.create(
