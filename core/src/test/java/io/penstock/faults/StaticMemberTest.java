@@ -93,6 +93,8 @@ class StaticMemberTest extends ProxyFixture {
 
     @Test
     void aMemberThatMissesTheAnswerToItsJoinIsNotLockedOutByItself() {
+        // A coordinator that is still loading would refuse the join, and then nothing would be lost.
+        assertThat(KAFKA.committed(group)).isEmpty();
         Fault lostAnswer = proxy.on(CONSUMER_GROUP_HEARTBEAT).times(1).cutResponse();
 
         expectNumbers(reader(BY_EPOCH, "group.instance.id=a").subscribe(HUNDRED.topic()), 0, 100);
