@@ -9,7 +9,6 @@ penstock:
       stall-timeout: 1s
     staged:
       dispatch: poll-then-thread-pool
-      on-failure: dead-letter
     acknowledged:
       dispatch: poll-then-thread-pool
 server.address: 127.0.0.1

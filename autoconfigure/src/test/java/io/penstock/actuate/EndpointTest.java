@@ -108,6 +108,29 @@ class EndpointTest {
         assertThat(seenByOther).containsExactly("private-0", "private-1", "private-2");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"skip", "dead-letter"})
+    void givingUpACallThatSucceedsAfterAllIsAConflict(String operation) throws InterruptedException {
+        KAFKA.createTopic(new NewTopic(topic + "-dlt", 1, (short) 1));
+        KAFKA.sendNumbers(first, 0, 1);
+        CountDownLatch running = new CountDownLatch(1);
+        ListenerContainer orders = APP.create(orders().handler(String.class, value -> {
+            running.countDown();
+            try {
+                new CountDownLatch(1).await();
+            } catch (InterruptedException e) {
+                seen.add(value);
+            }
+        }));
+        running.await();
+
+        assertRefused(APP.post("penstock/orders/" + operation, "{'partition':0,'offset':0}"), 409, "call succeeded");
+
+        orders.awaitCaughtUp(PATIENCE);
+        assertThat(seen).containsExactly("0");
+        assertThat(KAFKA.endOffset(new TopicPartition(topic + "-dlt", 0))).isZero();
+    }
+
     @Test
     void pausesOnePartitionOrTheWholeListener() {
         ListenerContainer orders = APP.assigned(orders().handler(String.class, seen::add));

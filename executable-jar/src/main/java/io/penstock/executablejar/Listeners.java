@@ -33,25 +33,6 @@ class Listeners {
         orders.forEach(order -> perform("batched", order));
     }
 
-    @ConsumerListener(id = "staged", topics = "${run}-staged", groupId = "${run}-staged")
-    CompletableFuture<?> staged(Order order) {
-        Work.requireApplicationLoader();
-        CompletableFuture<Void> result = new CompletableFuture<>();
-        // The stage ends on the common pool, and only once Penstock is waiting for it.
-        CompletableFuture.runAsync(() -> {
-            while (result.getNumberOfDependents() == 0) {
-                Thread.onSpinWait();
-            }
-            try {
-                work.perform("staged", order);
-                result.complete(null);
-            } catch (RuntimeException e) {
-                result.completeExceptionally(e);
-            }
-        });
-        return result;
-    }
-
     @ConsumerListener(id = "acknowledged", topics = "${run}-acknowledged", groupId = "${run}-acknowledged")
     void acknowledged(Order order, Acknowledgment acknowledgment) {
         perform("acknowledged", order);

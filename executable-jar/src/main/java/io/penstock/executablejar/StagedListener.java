@@ -1,0 +1,42 @@
+package io.penstock.executablejar;
+
+import io.penstock.annotation.ConsumerListener;
+import io.penstock.listener.FailurePolicy;
+import java.util.concurrent.CompletableFuture;
+import org.springframework.stereotype.Component;
+
+/** Returns a stage, and has a failure policy of its own, which must see the application wherever the stage fails. */
+@Component
+class StagedListener implements FailurePolicy {
+
+    private final Work work;
+
+    StagedListener(Work work) {
+        this.work = work;
+    }
+
+    @ConsumerListener(id = "staged", topics = "${run}-staged", groupId = "${run}-staged")
+    CompletableFuture<?> staged(Order order) {
+        Work.requireApplicationLoader();
+        CompletableFuture<Void> result = new CompletableFuture<>();
+        // The stage ends on the common pool, and only once Penstock is waiting for it.
+        CompletableFuture.runAsync(() -> {
+            while (result.getNumberOfDependents() == 0) {
+                Thread.onSpinWait();
+            }
+            try {
+                work.perform("staged", order);
+                result.complete(null);
+            } catch (RuntimeException e) {
+                result.completeExceptionally(e);
+            }
+        });
+        return result;
+    }
+
+    @Override
+    public Decision decide(Failure failure) {
+        Work.requireApplicationLoader();
+        return Decision.deadLetter();
+    }
+}
