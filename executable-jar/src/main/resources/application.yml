@@ -8,6 +8,7 @@ penstock:
       workers: 8
       stall-timeout: 1s
     staged:
+      observation-enabled: true
       dispatch: poll-then-thread-pool
     acknowledged:
       dispatch: poll-then-thread-pool

@@ -10,6 +10,7 @@ import io.penstock.internal.dispatch.Call;
 import io.penstock.internal.dispatch.CallObserver;
 import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.support.Causes;
+import io.penstock.internal.support.PenstockThreads;
 import io.penstock.listener.RecordInfo;
 import java.util.List;
 import org.apache.kafka.common.header.Header;
@@ -32,6 +33,7 @@ final class ObservedCalls implements CallObserver {
 
     private final ObservationRegistry registry;
     private final DispatchSettings settings;
+    private final PenstockThreads threads = PenstockThreads.forCaller();
 
     ObservedCalls(ObservationRegistry registry, DispatchSettings settings) {
         this.registry = registry;
@@ -82,7 +84,7 @@ final class ObservedCalls implements CallObserver {
         MDC.put(TOPIC, record.topic());
         MDC.put(PARTITION, partition);
         MDC.put(OFFSET, offset);
-        return new OpenSpan(observation, scope);
+        return new OpenSpan(observation, scope, threads);
     }
 
     private static @Nullable String header(Headers headers, String name) {
@@ -90,7 +92,7 @@ final class ObservedCalls implements CallObserver {
         return header == null || header.value() == null ? null : new String(header.value(), UTF_8);
     }
 
-    private record OpenSpan(Observation observation, Observation.Scope scope) implements Span {
+    private record OpenSpan(Observation observation, Observation.Scope scope, PenstockThreads threads) implements Span {
 
         @Override
         public void leaveThread() {
@@ -103,7 +105,8 @@ final class ObservedCalls implements CallObserver {
             if (error != null) {
                 observation.error(Causes.printable(error));
             }
-            observation.stop();
+            // A stage ends on a thread of the application's choosing, and handlers may need the application's classes.
+            threads.runHere(observation::stop);
         }
     }
 }

@@ -1,13 +1,16 @@
 package io.penstock.executablejar;
 
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.ObservationHandler;
+import io.micrometer.observation.transport.ReceiverContext;
 import io.penstock.annotation.ConsumerListener;
 import io.penstock.listener.FailurePolicy;
 import java.util.concurrent.CompletableFuture;
 import org.springframework.stereotype.Component;
 
-/** Returns a stage, and has a failure policy of its own, which must see the application wherever the stage fails. */
+/** Returns a stage, and has a failure policy and an observer, which must see the application wherever the stage ends. */
 @Component
-class StagedListener implements FailurePolicy {
+class StagedListener implements FailurePolicy, ObservationHandler<ReceiverContext<?>> {
 
     private final Work work;
 
@@ -38,5 +41,16 @@ class StagedListener implements FailurePolicy {
     public Decision decide(Failure failure) {
         Work.requireApplicationLoader();
         return Decision.deadLetter();
+    }
+
+    @Override
+    public boolean supportsContext(Observation.Context context) {
+        return "penstock.process".equals(context.getName());
+    }
+
+    @Override
+    public void onStop(ReceiverContext<?> context) {
+        Work.requireApplicationLoader();
+        System.out.println("Observed an attempt");
     }
 }

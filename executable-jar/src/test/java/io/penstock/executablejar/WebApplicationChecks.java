@@ -75,6 +75,7 @@ abstract class WebApplicationChecks {
 
         app.awaitCaughtUp("staged");
         assertThat(app.letters("staged")).isOne();
+        app.process.awaitOutput("Observed an attempt");
         assertThat(operate("staged", "replay", Map.of()).at("/failedAgain")).isEqualTo("1");
         app.perform("/orders/late/repair", Map.of());
         assertThat(operate("staged", "replay", Map.of()).at("/succeeded")).isEqualTo("1");
