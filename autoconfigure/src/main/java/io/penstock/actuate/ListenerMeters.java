@@ -101,12 +101,12 @@ final class ListenerMeters {
     }
 
     private void addLevels(DispatchSettings settings) {
-        for (Condition condition : Condition.values()) {
+        for (ListenerCondition condition : ListenerCondition.values()) {
             meters.tagged("state", word(condition))
                     .gauge(
                             "penstock.state",
                             "1 for the listener's present state",
-                            () -> Condition.of(status.get()) == condition ? 1 : 0);
+                            () -> ListenerCondition.of(status.get()) == condition ? 1 : 0);
         }
         meters.gauge(
                 "penstock.problems",

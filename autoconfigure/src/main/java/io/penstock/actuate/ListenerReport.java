@@ -37,7 +37,7 @@ final class ListenerReport {
     /** The state, and the cause of whatever is wrong. Its size does not grow with the partitions. */
     static Map<String, Object> summary(ManagedListener listener, ListenerStatus status) {
         Map<String, Object> summary = new LinkedHashMap<>();
-        summary.put("state", word(Condition.of(status)));
+        summary.put("state", word(ListenerCondition.of(status)));
         if (status.deathCause() != null) {
             summary.put("cause", status.deathCause().toString());
             String plan = listener.restartPlan();

@@ -24,15 +24,15 @@ final class PenstockHealthIndicator implements HealthIndicator {
     @Override
     public Health health() {
         Health.Builder health = Health.up();
-        Set<Condition> conditions = EnumSet.noneOf(Condition.class);
+        Set<ListenerCondition> conditions = EnumSet.noneOf(ListenerCondition.class);
         for (ManagedListener listener : listeners.listeners()) {
             ListenerStatus status = listener.runtime().status();
-            conditions.add(Condition.of(status));
+            conditions.add(ListenerCondition.of(status));
             health.withDetail(listener.id(), ListenerReport.summary(listener, status));
         }
-        if (conditions.contains(Condition.DEAD) || conditions.contains(Condition.UNREACHABLE)) {
+        if (conditions.contains(ListenerCondition.DEAD) || conditions.contains(ListenerCondition.UNREACHABLE)) {
             health.down();
-        } else if (conditions.contains(Condition.STALLED)) {
+        } else if (conditions.contains(ListenerCondition.STALLED)) {
             health.status(STALLED);
         }
         return health.build();

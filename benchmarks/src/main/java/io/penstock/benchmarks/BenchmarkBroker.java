@@ -1,6 +1,6 @@
 package io.penstock.benchmarks;
 
-import io.penstock.benchmarks.plan.Route;
+import io.penstock.benchmarks.plan.BrokerAccess;
 import io.penstock.testkit.ClusterBuilder;
 import io.penstock.testkit.Identity;
 import io.penstock.testkit.KafkaCluster;
@@ -41,7 +41,7 @@ final class BenchmarkBroker implements AutoCloseable {
     }
 
     /** The client keys that lead to the broker by this route. */
-    Map<String, String> client(Route route) {
+    Map<String, String> client(BrokerAccess route) {
         return switch (route) {
             case PLAIN -> Map.of("bootstrap.servers", servers());
             case DELAYED -> Map.of("bootstrap.servers", slowProxy.bootstrapServers());

@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.penstock.internal.engine.Engine;
 import io.penstock.internal.engine.EngineConfig;
-import io.penstock.internal.engine.IndifferentListener;
+import io.penstock.internal.engine.NoOpEngineListener;
 import io.penstock.internal.engine.ThreadedEngine;
 import io.penstock.internal.subscription.Subscription;
 import io.penstock.testkit.KafkaCluster;
@@ -83,7 +83,7 @@ class LoginStatusTest {
         properties.put("group.id", KafkaCluster.uniqueName("group"));
         engine = ThreadedEngine.start(
                 new EngineConfig(properties, EngineConfig.Caller.DISPATCHING, () -> 1 << 22),
-                new IndifferentListener());
+                new NoOpEngineListener());
         engine.subscribe(Subscription.topics(List.of(SECURED.cluster().createTopic(1))))
                 .join();
     }

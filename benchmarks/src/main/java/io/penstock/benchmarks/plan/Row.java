@@ -13,7 +13,7 @@ public record Row(
         Dataset data,
         Work work,
         List<Side> sides,
-        Route route,
+        BrokerAccess route,
         Set<Flag> flags) {
 
     /** What a row needs beyond the usual. */
@@ -26,14 +26,14 @@ public record Row(
     }
 
     static Row of(String name, String title, Dataset data, Work work, List<Side> sides) {
-        return new Row(name, title, Measure.THROUGHPUT, data, work, sides, Route.PLAIN, Set.of());
+        return new Row(name, title, Measure.THROUGHPUT, data, work, sides, BrokerAccess.PLAIN, Set.of());
     }
 
     Row measuring(Measure other) {
         return new Row(name, title, other, data, work, sides, route, flags);
     }
 
-    Row over(Route other) {
+    Row over(BrokerAccess other) {
         return new Row(name, title, measure, data, work, sides, other, flags);
     }
 

@@ -101,7 +101,7 @@ public final class Rows {
         return Stream.of(
                         Row.of("gzip", "gzip", Dataset.of(800_000, 120, "gzip"), work, sides),
                         Row.of("snappy", "snappy", Dataset.of(2_000_000, 120, "snappy"), work, sides),
-                        Row.of("tls", "TLS", TEXT, work, sides).over(Route.TLS),
+                        Row.of("tls", "TLS", TEXT, work, sides).over(BrokerAccess.TLS),
                         Row.of(
                                         "aborts",
                                         "read_committed, half aborted",
@@ -125,7 +125,7 @@ public final class Rows {
                                         .withPartitions(100),
                                 work,
                                 largeFetches),
-                        Row.of("delay", "20 ms round trip", TEXT, work, sides).over(Route.DELAYED))
+                        Row.of("delay", "20 ms round trip", TEXT, work, sides).over(BrokerAccess.DELAYED))
                 .map(row -> new Row(
                         row.name() + suffix,
                         row.title() + through,

@@ -17,7 +17,7 @@ import org.springframework.context.support.GenericApplicationContext;
 final class BootSubject implements Subject {
 
     private final Job job;
-    private final Tally tally;
+    private final ChecksumTotal tally;
     private final int listeners;
     private @Nullable ConfigurableApplicationContext context;
 
@@ -25,7 +25,7 @@ final class BootSubject implements Subject {
     static class Application {}
 
     /** The first listener is in the job's group, and each further one in a group of its own. */
-    BootSubject(Job job, Tally tally, int listeners) {
+    BootSubject(Job job, ChecksumTotal tally, int listeners) {
         this.job = job;
         this.tally = tally;
         this.listeners = listeners;

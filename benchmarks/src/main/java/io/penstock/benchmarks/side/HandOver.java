@@ -14,8 +14,8 @@ final class HandOver {
     private static final int MAX_ROUNDS_TO_JOIN = 3_000;
 
     private final Job job;
-    private final Tally staying = new Tally();
-    private final Tally leaving = new Tally();
+    private final ChecksumTotal staying = new ChecksumTotal();
+    private final ChecksumTotal leaving = new ChecksumTotal();
     private final RecordSource source;
     private final Producer<byte[], byte[]> producer;
     private int sent;
@@ -40,7 +40,7 @@ final class HandOver {
             samples.add((System.nanoTime() - start) / 1e6);
         }
         stayer.stop();
-        Tally.verify(staying.sum() + leaving.sum(), Checksum.expected(job.data(), 0, sent));
+        ChecksumTotal.verify(staying.sum() + leaving.sum(), Checksum.expected(job.data(), 0, sent));
         return Result.of(samples.subList(1, samples.size()));
     }
 
@@ -60,6 +60,6 @@ final class HandOver {
         for (int i = 0; i < job.data().partitions(); i++) {
             producer.send(source.record(sent++));
         }
-        Tally.await(() -> staying.count() + leaving.count(), sent);
+        ChecksumTotal.await(() -> staying.count() + leaving.count(), sent);
     }
 }

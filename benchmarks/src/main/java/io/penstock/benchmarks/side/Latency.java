@@ -20,7 +20,7 @@ final class Latency {
     private static final AtomicLongArray NANOS = new AtomicLongArray(1 << 21);
 
     private final Job job;
-    private final Tally tally = new Tally();
+    private final ChecksumTotal tally = new ChecksumTotal();
     private final RecordSource source;
     private final Producer<byte[], byte[]> producer;
     private int sent;
@@ -56,7 +56,7 @@ final class Latency {
             samples.add(sorted[(int) Math.ceil(records * 0.99) - 1] / 1e6);
         }
         subject.stop();
-        Tally.verify(tally.sum(), Checksum.expected(job.data(), 0, sent));
+        ChecksumTotal.verify(tally.sum(), Checksum.expected(job.data(), 0, sent));
         return Result.of(samples);
     }
 
@@ -68,6 +68,6 @@ final class Latency {
             NANOS.set(sent++, System.nanoTime());
             producer.send(record);
         }
-        Tally.await(tally::count, sent);
+        ChecksumTotal.await(tally::count, sent);
     }
 }

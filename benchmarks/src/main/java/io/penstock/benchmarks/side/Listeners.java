@@ -24,7 +24,7 @@ public final class Listeners {
 
     private Listeners() {}
 
-    static Object create(Work work, Tally tally, String group) {
+    static Object create(Work work, ChecksumTotal tally, String group) {
         return switch (work) {
             case STRING -> new OfString(tally, group, value -> {});
             case SLEEP_2_MS -> new OfString(tally, group, value -> sleep(2));
@@ -71,7 +71,7 @@ public final class Listeners {
         private static final long serialVersionUID = 1;
     }
 
-    public record OfString(Tally tally, String group, Consumer<String> work) {
+    public record OfString(ChecksumTotal tally, String group, Consumer<String> work) {
         @ConsumerListener(topics = TOPIC)
         @KafkaListener(topics = TOPIC, groupId = GROUP)
         public void on(String value) {
@@ -80,7 +80,7 @@ public final class Listeners {
         }
     }
 
-    public record OfBytes(Tally tally, String group) {
+    public record OfBytes(ChecksumTotal tally, String group) {
         @ConsumerListener(topics = TOPIC)
         @KafkaListener(topics = TOPIC, groupId = GROUP)
         public void on(byte[] value) {
@@ -88,7 +88,7 @@ public final class Listeners {
         }
     }
 
-    public record OfRecord(Tally tally, String group) {
+    public record OfRecord(ChecksumTotal tally, String group) {
         @ConsumerListener(topics = TOPIC)
         @KafkaListener(topics = TOPIC, groupId = GROUP)
         public void on(ConsumerRecord<String, String> record) {
@@ -96,7 +96,7 @@ public final class Listeners {
         }
     }
 
-    public record OfKeyAndHeader(Tally tally, String group) {
+    public record OfKeyAndHeader(ChecksumTotal tally, String group) {
         @ConsumerListener(topics = TOPIC)
         @KafkaListener(topics = TOPIC, groupId = GROUP)
         public void on(
@@ -111,7 +111,7 @@ public final class Listeners {
         }
     }
 
-    public record OfJson(Tally tally, String group) {
+    public record OfJson(ChecksumTotal tally, String group) {
         @ConsumerListener(topics = TOPIC)
         @KafkaListener(topics = TOPIC, groupId = GROUP)
         public void on(Order order) {
@@ -119,7 +119,7 @@ public final class Listeners {
         }
     }
 
-    public record OfStrings(Tally tally, String group) {
+    public record OfStrings(ChecksumTotal tally, String group) {
         @ConsumerListener(topics = TOPIC)
         @KafkaListener(topics = TOPIC, groupId = GROUP)
         public void on(List<String> values) {
@@ -127,7 +127,7 @@ public final class Listeners {
         }
     }
 
-    public record OfBytesBatch(Tally tally, String group) {
+    public record OfBytesBatch(ChecksumTotal tally, String group) {
         @ConsumerListener(topics = TOPIC)
         @KafkaListener(topics = TOPIC, groupId = GROUP)
         public void on(List<byte[]> values) {
@@ -135,7 +135,7 @@ public final class Listeners {
         }
     }
 
-    public record OfRecords(Tally tally, String group) {
+    public record OfRecords(ChecksumTotal tally, String group) {
         @ConsumerListener(topics = TOPIC)
         @KafkaListener(topics = TOPIC, groupId = GROUP)
         public void on(List<ConsumerRecord<String, String>> records) {
@@ -143,7 +143,7 @@ public final class Listeners {
         }
     }
 
-    public record OfJsonBatch(Tally tally, String group) {
+    public record OfJsonBatch(ChecksumTotal tally, String group) {
         @ConsumerListener(topics = TOPIC)
         @KafkaListener(topics = TOPIC, groupId = GROUP)
         public void on(List<Order> orders) {
@@ -151,7 +151,7 @@ public final class Listeners {
         }
     }
 
-    public record OfFuture(Tally tally, String group, Executor executor) {
+    public record OfFuture(ChecksumTotal tally, String group, Executor executor) {
         @ConsumerListener(topics = TOPIC)
         @KafkaListener(topics = TOPIC, groupId = GROUP)
         public CompletableFuture<Void> on(String value) {

@@ -21,7 +21,7 @@ final class ParallelConsumerSubject implements Subject {
     private final Listeners.OfString listener;
     private @Nullable ParallelStreamProcessor<String, String> processor;
 
-    ParallelConsumerSubject(Job job, Tally tally) {
+    ParallelConsumerSubject(Job job, ChecksumTotal tally) {
         this.job = job;
         this.listener = (Listeners.OfString) Listeners.create(job.work(), tally, job.group());
     }

@@ -15,11 +15,11 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 final class PollSubject implements Subject {
 
     private final Job job;
-    private final Tally tally;
+    private final ChecksumTotal tally;
     private volatile boolean running;
     private CompletableFuture<Void> loop = CompletableFuture.completedFuture(null);
 
-    PollSubject(Job job, Tally tally) {
+    PollSubject(Job job, ChecksumTotal tally) {
         this.job = job;
         this.tally = tally;
     }

@@ -38,7 +38,7 @@ public final class SideMain {
     }
 
     private static Result startUp(Job job) {
-        Tally tally = readAll(job, 1);
+        ChecksumTotal tally = readAll(job, 1);
         double sinceFirstMillis = (System.nanoTime() - tally.first().nanos()) / 1e6;
         return Result.of(List.of(ManagementFactory.getRuntimeMXBean().getUptime() - sinceFirstMillis));
     }
@@ -61,11 +61,11 @@ public final class SideMain {
         return Result.of(samples);
     }
 
-    private static Tally readAll(Job job, int listeners) {
-        Tally tally = new Tally();
+    private static ChecksumTotal readAll(Job job, int listeners) {
+        ChecksumTotal tally = new ChecksumTotal();
         new BootSubject(job, tally, listeners).start();
-        Tally.await(tally::count, listeners * job.data().records());
-        Tally.verify(
+        ChecksumTotal.await(tally::count, listeners * job.data().records());
+        ChecksumTotal.verify(
                 tally.sum(),
                 listeners * Checksum.expected(job.data(), 0, job.data().records()));
         return tally;

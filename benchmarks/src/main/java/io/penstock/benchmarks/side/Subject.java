@@ -7,7 +7,7 @@ interface Subject {
 
     void stop();
 
-    static Subject of(Job job, Tally tally) {
+    static Subject of(Job job, ChecksumTotal tally) {
         return switch (job.side().library()) {
             case PENSTOCK, SPRING_KAFKA -> new BootSubject(job, tally, 1);
             case PARALLEL_CONSUMER -> new ParallelConsumerSubject(job, tally);

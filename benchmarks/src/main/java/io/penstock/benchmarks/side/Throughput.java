@@ -19,7 +19,7 @@ final class Throughput {
     private final Job job;
     private final Dataset data;
     private final Topics topics;
-    private final Tally tally = new Tally();
+    private final ChecksumTotal tally = new ChecksumTotal();
     private final Subject subject;
 
     Throughput(Job job, Topics topics) {
@@ -50,10 +50,10 @@ final class Throughput {
 
     private Result pass(int records) {
         begin(records);
-        Tally.await(tally::count, records);
-        Tally.Reading last = Tally.Reading.now();
+        ChecksumTotal.await(tally::count, records);
+        ChecksumTotal.Reading last = ChecksumTotal.Reading.now();
         subject.stop();
-        Tally.verify(tally.sum(), Checksum.expected(data, data.records() - records, data.records()));
+        ChecksumTotal.verify(tally.sum(), Checksum.expected(data, data.records() - records, data.records()));
         double perSecond = records * 1e9 / (last.nanos() - tally.first().nanos());
         System.out.printf("pass of %,d records: %,.0f a second%n", records, perSecond);
         return new Result(

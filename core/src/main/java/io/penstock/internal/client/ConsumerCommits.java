@@ -35,7 +35,7 @@ final class ConsumerCommits {
     private final AssignorCalls assignorCalls;
     private final WakeableWait waiter;
     private final AssignedPartitions assignment;
-    private final Plugins<?, ?> plugins;
+    private final ConsumerPlugins<?, ?> plugins;
     private final String clientId;
     private final Duration asyncTimeout;
     private final Duration rebalanceTimeout;
@@ -50,7 +50,7 @@ final class ConsumerCommits {
             EngineInbox inbox,
             WakeableWait waiter,
             AssignedPartitions assignment,
-            Plugins<?, ?> plugins,
+            ConsumerPlugins<?, ?> plugins,
             ConsumerConfig config) {
         this.engine = engine;
         this.inbox = inbox;

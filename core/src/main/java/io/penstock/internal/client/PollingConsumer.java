@@ -56,7 +56,7 @@ public final class PollingConsumer<K, V> {
     private final CloseStack resources;
     private final Metrics registry;
     private final CallMetrics metrics;
-    private final Plugins<K, V> plugins;
+    private final ConsumerPlugins<K, V> plugins;
     private final Engine engine;
     private final AssignedPartitions assignment;
     private final ConsumerCommits commits;
@@ -76,7 +76,7 @@ public final class PollingConsumer<K, V> {
         registry = resources.add(MetricGroup.newRegistry(config));
         metrics = new CallMetrics(registry);
         FetchMetrics fetchMetrics = new FetchMetrics(registry);
-        plugins = new Plugins<>(config, keys, values, registry, resources);
+        plugins = new ConsumerPlugins<>(config, keys, values, registry, resources);
         Engine started = ThreadedEngine.start(engineConfig(config), inbox, registry);
         engine = started;
         resources.add(() -> started.close(Duration.ZERO, GroupMembershipOperation.REMAIN_IN_GROUP));

@@ -3,13 +3,13 @@ package io.penstock.internal.engine;
 import io.penstock.internal.fetch.FetchBudget;
 import io.penstock.internal.fetch.Fetcher;
 import io.penstock.internal.fetch.OffsetLookup;
-import io.penstock.internal.fetch.Positions;
+import io.penstock.internal.fetch.InitialPositions;
 import io.penstock.internal.fetch.ResetPolicy;
 import io.penstock.internal.fetch.StandstillWatch;
 import io.penstock.internal.fetch.TruncationCheck;
 import io.penstock.internal.group.AssignorRunner;
 import io.penstock.internal.group.Group;
-import io.penstock.internal.metadata.BrokerCensus;
+import io.penstock.internal.metadata.BrokerListPoller;
 import io.penstock.internal.metadata.Brokers;
 import io.penstock.internal.metadata.ClusterView;
 import io.penstock.internal.metadata.MetadataUpdater;
@@ -39,8 +39,8 @@ final class EngineSteps {
     final Fetcher fetcher;
     final @Nullable Group group;
     final @Nullable PollWatch pollWatch;
-    private final BrokerCensus census;
-    private final Positions positions;
+    private final BrokerListPoller census;
+    private final InitialPositions positions;
     private final TruncationCheck truncation;
     private final StandstillWatch standstills;
     private boolean fetching = true;
@@ -57,7 +57,7 @@ final class EngineSteps {
         topics = new TopicLookup(context, network, brokers);
         retentions = new RetentionLookup(network, brokers);
         subscriptions = new SubscriptionState(context, metadata, listener, wakeEngine);
-        census = new BrokerCensus(context, network, metadata, subscriptions::topics);
+        census = new BrokerListPoller(context, network, metadata, subscriptions::topics);
         offsets = new OffsetLookup(context, network, metadata);
         Group member = context.groupId() == null
                 ? null
@@ -65,14 +65,14 @@ final class EngineSteps {
         group = member;
         pollWatch = member == null || context.dispatching() ? null : new PollWatch(context, member, wakeEngine);
         ResetPolicy resets = new ResetPolicy(context, subscriptions, metadata);
-        Positions.Committed committed = member == null
+        InitialPositions.Committed committed = member == null
                 ? null
                 : partitions -> {
                     CompletableFuture<Map<TopicPartition, OffsetAndMetadata>> result = new CompletableFuture<>();
                     member.committed(partitions, result);
                     return result;
                 };
-        positions = new Positions(context, subscriptions, metadata, offsets, resets, committed);
+        positions = new InitialPositions(context, subscriptions, metadata, offsets, resets, committed);
         truncation = new TruncationCheck(context, network, metadata, subscriptions, resets);
         fetcher = new Fetcher(context, network, metadata, subscriptions, resets, budget, listener::onFetched);
         standstills =

@@ -4,7 +4,7 @@ import io.penstock.internal.fetch.FetchBudget;
 import io.penstock.internal.support.Causes;
 import io.penstock.internal.support.LoopClock;
 import io.penstock.internal.support.PenstockThreads;
-import io.penstock.internal.support.Problems;
+import io.penstock.internal.support.CurrentProblems;
 import io.penstock.internal.support.Standstills;
 import io.penstock.internal.support.StepContext;
 import io.penstock.internal.wire.SelectorNetwork;
@@ -44,7 +44,7 @@ final class EngineThread {
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
     private final Thread thread;
     private volatile @Nullable KafkaException endedWith;
-    private @Nullable Shutdown shutdown;
+    private @Nullable EngineShutdown shutdown;
 
     EngineThread(EngineConfig config, EngineListener listener, Metrics metrics) {
         this.listener = listener;
@@ -55,7 +55,7 @@ final class EngineThread {
         context = new StepContext(
                 settings,
                 clock,
-                new Problems(name, clock, this::onError),
+                new CurrentProblems(name, clock, this::onError),
                 new Standstills(),
                 this::post,
                 config.caller() == EngineConfig.Caller.DISPATCHING);
@@ -109,7 +109,7 @@ final class EngineThread {
 
     void beginShutdown(Duration timeout, GroupMembershipOperation operation) {
         if (shutdown == null) {
-            shutdown = new Shutdown(steps, clock, timeout, operation);
+            shutdown = new EngineShutdown(steps, clock, timeout, operation);
         }
     }
 

@@ -8,7 +8,7 @@ import io.penstock.internal.subscription.Position;
 import io.penstock.internal.subscription.Subscription;
 import io.penstock.internal.support.LoopClock;
 import io.penstock.internal.support.TimedCounter;
-import io.penstock.internal.wire.KafkaSeam;
+import io.penstock.internal.wire.KafkaClientsCompat;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -51,7 +51,7 @@ public final class ThreadedEngine implements Engine {
             thread.start();
             return new ThreadedEngine(thread);
         } catch (LinkageError e) {
-            throw KafkaSeam.Misfit.explain(e);
+            throw KafkaClientsCompat.Misfit.explain(e);
         }
     }
 

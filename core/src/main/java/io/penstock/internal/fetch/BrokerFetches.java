@@ -12,7 +12,7 @@ import io.penstock.internal.support.LoopClock;
 import io.penstock.internal.support.StepContext;
 import io.penstock.internal.support.TimedCounter;
 import io.penstock.internal.wire.Api;
-import io.penstock.internal.wire.KafkaSeam;
+import io.penstock.internal.wire.KafkaClientsCompat;
 import io.penstock.internal.wire.Network;
 import io.penstock.internal.wire.Request;
 import io.penstock.internal.wire.Response;
@@ -314,7 +314,7 @@ final class BrokerFetches {
                 if (target.state().isCurrent(target.token()) && target.state().isWanted()) {
                     bytes += shared.answers().accept(target, partition, hold, first);
                 }
-                first = first && !KafkaSeam.recordBytes(partition).hasRemaining();
+                first = first && !KafkaClientsCompat.recordBytes(partition).hasRemaining();
             }
         }
         shared.fetchedBytes().addAndGet(bytes);

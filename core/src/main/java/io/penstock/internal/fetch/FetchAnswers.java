@@ -4,7 +4,7 @@ import io.penstock.internal.metadata.MetadataUpdater;
 import io.penstock.internal.subscription.FetchedBatches;
 import io.penstock.internal.subscription.OwnedPartition;
 import io.penstock.internal.support.StepContext;
-import io.penstock.internal.wire.KafkaSeam;
+import io.penstock.internal.wire.KafkaClientsCompat;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Set;
@@ -25,7 +25,7 @@ final class FetchAnswers {
     private final boolean committedOnly;
     private final long followerLeaseMs;
     private long turn;
-    private final RecentData recent = new RecentData();
+    private final RecentBatchSizes recent = new RecentBatchSizes();
 
     FetchAnswers(StepContext context, MetadataUpdater metadata, ResetPolicy resets) {
         this.context = context;
@@ -36,7 +36,7 @@ final class FetchAnswers {
                 Math.min(context.config().getLong(ConsumerConfig.METADATA_MAX_AGE_CONFIG), Integer.MAX_VALUE);
     }
 
-    RecentData recent() {
+    RecentBatchSizes recent() {
         return recent;
     }
 
@@ -60,7 +60,7 @@ final class FetchAnswers {
         if (answer.preferredReadReplica() >= 0) {
             state.readFrom(answer.preferredReadReplica(), context.clock().now() + followerLeaseMs);
         }
-        ByteBuffer bytes = KafkaSeam.recordBytes(answer);
+        ByteBuffer bytes = KafkaClientsCompat.recordBytes(answer);
         BatchScan scan = BatchScan.of(bytes, target.from());
         if (scan.wholeBytes() == 0) {
             if (bytes.hasRemaining() && owedABatch) {

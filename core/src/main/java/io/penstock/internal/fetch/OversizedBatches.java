@@ -1,7 +1,7 @@
 package io.penstock.internal.fetch;
 
 import io.penstock.internal.subscription.OwnedPartition;
-import io.penstock.internal.support.Problems;
+import io.penstock.internal.support.CurrentProblems;
 import io.penstock.internal.wire.ResponseTooLargeException;
 import java.util.Collection;
 import java.util.Collections;
@@ -20,10 +20,10 @@ final class OversizedBatches {
     /** Each refusal costs the connection, and with it the fetches of the broker's other partitions a moment. */
     private static final long RETRY_AFTER_MS = 10_000;
 
-    private final Problems problems;
+    private final CurrentProblems problems;
     private final Set<OwnedPartition> suspects = Collections.newSetFromMap(new WeakHashMap<>());
 
-    OversizedBatches(Problems problems) {
+    OversizedBatches(CurrentProblems problems) {
         this.problems = problems;
     }
 

@@ -26,14 +26,14 @@ public final class ResetPolicy {
     private final StepContext context;
     private final SubscriptionState subscriptions;
     private final ClusterView view;
-    private final SecondOpinion secondOpinion;
+    private final LeaderConfirmation secondOpinion;
     private final String policy;
 
     public ResetPolicy(StepContext context, SubscriptionState subscriptions, MetadataUpdater metadata) {
         this.context = context;
         this.subscriptions = subscriptions;
         this.view = metadata.view();
-        this.secondOpinion = new SecondOpinion(context, metadata);
+        this.secondOpinion = new LeaderConfirmation(context, metadata);
         this.policy = context.config()
                 .getString(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG)
                 .toLowerCase(Locale.ROOT);

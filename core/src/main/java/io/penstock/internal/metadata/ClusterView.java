@@ -32,7 +32,7 @@ public final class ClusterView {
     private final Brokers brokers;
     private final LoopClock clock;
     private final TopicHistory history;
-    private final TopicVotes votes;
+    private final TopicChangeQuorum votes;
     private final Map<String, Long> staleSince = new HashMap<>();
 
     private Map<String, Topic> topics = Map.of();
@@ -46,7 +46,7 @@ public final class ClusterView {
         this.brokers = brokers;
         this.clock = clock;
         this.history = new TopicHistory(clock);
-        this.votes = new TopicVotes(brokers);
+        this.votes = new TopicChangeQuorum(brokers);
     }
 
     public Brokers brokers() {

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 public record StepContext(
         AbstractConfig config,
         LoopClock clock,
-        Problems problems,
+        CurrentProblems problems,
         Standstills standstills,
         Executor mailbox,
         boolean dispatching) {

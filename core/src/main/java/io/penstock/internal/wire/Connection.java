@@ -63,7 +63,7 @@ final class Connection {
 
     private State state = State.CLOSED;
     private @Nullable CompletableFuture<InetAddress> resolving;
-    private @Nullable Exchange<?> inFlight;
+    private @Nullable InFlightRequest<?> inFlight;
     private @Nullable BrokerVersions versions;
     private @Nullable ResponseTooLargeException tooLarge;
     private int negotiationVersion = Api.API_VERSIONS.highestKnown();
@@ -161,7 +161,7 @@ final class Connection {
         waitingSince = Math.min(waitingSince, clock.now());
         state = State.RESOLVING;
         int attempt = attempts;
-        resolving = Blocking.call(() -> Addresses.resolve(route, attempt, config));
+        resolving = ConnectThreads.call(() -> Addresses.resolve(route, attempt, config));
         resolving.whenComplete((address, error) -> selector.wakeup());
     }
 
@@ -220,7 +220,7 @@ final class Connection {
 
     private void write(Request<?> request, short version) {
         correlationId = (correlationId + 1) & CORRELATION_ID_MASK;
-        Exchange<?> exchange = new Exchange<>(request, version, correlationId, clock.now() + request.holdMs());
+        InFlightRequest<?> exchange = new InFlightRequest<>(request, version, correlationId, clock.now() + request.holdMs());
         selector.send(new NetworkSend(id, new ByteBufferSend(exchange.encode(context.clientId()))));
         inFlight = exchange;
         // Setting up took no time worth counting if the request that follows may be held.
@@ -236,7 +236,7 @@ final class Connection {
         }
     }
 
-    private <R extends ApiMessage> void complete(Exchange<R> exchange, ByteBuffer buffer) {
+    private <R extends ApiMessage> void complete(InFlightRequest<R> exchange, ByteBuffer buffer) {
         Api<R> api = exchange.request().api();
         Response<R> response;
         try {
@@ -300,7 +300,7 @@ final class Connection {
     }
 
     /** A fetch can be made again without the partition that is too large, and the broker is not to blame. */
-    private void refuse(Exchange<?> exchange, ResponseTooLargeException refusal) {
+    private void refuse(InFlightRequest<?> exchange, ResponseTooLargeException refusal) {
         if (exchange.request().api().type() != ApiMessageType.FETCH) {
             fail(String.valueOf(refusal.getMessage()));
             return;

@@ -51,7 +51,7 @@ final class Login implements ChannelBuilder {
         this.backoff = new Backoff(context.clock(), 1_000, 30_000);
         String protocol = context.config().getString(CommonClientConfigs.SECURITY_PROTOCOL_CONFIG);
         if (context.dispatching() && protocol.toUpperCase(Locale.ROOT).startsWith("SASL")) {
-            attempt = Blocking.call(this::build);
+            attempt = ConnectThreads.call(this::build);
             Throwable failure = PenstockThreads.forCaller()
                     .completeAfter(START_UP_WAIT, attempt.handle((built, error) -> error), null)
                     .join();
@@ -65,7 +65,7 @@ final class Login implements ChannelBuilder {
 
     private ChannelBuilder build() {
         try {
-            return KafkaSeam.channelBuilder(context.config(), context.clientId());
+            return KafkaClientsCompat.channelBuilder(context.config(), context.clientId());
         } catch (RuntimeException e) {
             if (Causes.chain(e).stream().anyMatch(Login::comesFromJaasParser)) {
                 // The parser quotes the word that it stumbled on, which may be the password.
@@ -88,7 +88,7 @@ final class Login implements ChannelBuilder {
         }
         if (attempt == null) {
             if (backoff.isDue()) {
-                attempt = Blocking.call(this::build);
+                attempt = ConnectThreads.call(this::build);
                 context.clock().again();
             }
         } else if (attempt.isDone()) {

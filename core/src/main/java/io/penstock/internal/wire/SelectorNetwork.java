@@ -43,7 +43,7 @@ public final class SelectorNetwork implements Network, AutoCloseable {
         this.pool = pool;
         this.login = new Login(context, this::buffersFor);
         long maxIdleMs = context.config().getLong(ConsumerConfig.CONNECTIONS_MAX_IDLE_MS_CONFIG);
-        this.selector = KafkaSeam.selector(maxIdleMs, metrics, login, context.clientId());
+        this.selector = KafkaClientsCompat.selector(maxIdleMs, metrics, login, context.clientId());
     }
 
     private MemoryPool buffersFor(String id, SelectionKey key) {

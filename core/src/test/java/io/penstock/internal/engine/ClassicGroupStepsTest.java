@@ -167,7 +167,7 @@ class ClassicGroupStepsTest {
     void aCloseWithNoTimeGivesUpItsCommitsAndStillLeaves() {
         joinAndPosition(new CooperativeStickyAssignor());
         CompletableFuture<Void> commit = engine.commit(engine.feeds.get(P0), 9);
-        Shutdown shutdown = new Shutdown(engine.steps, engine.clock, Duration.ZERO, GroupMembershipOperation.DEFAULT);
+        EngineShutdown shutdown = new EngineShutdown(engine.steps, engine.clock, Duration.ZERO, GroupMembershipOperation.DEFAULT);
 
         engine.pass(50);
         assertThat(shutdown.step()).isFalse();

@@ -9,7 +9,7 @@ import io.penstock.internal.subscription.PartitionListener;
 import io.penstock.internal.subscription.Position;
 import io.penstock.internal.subscription.Subscription;
 import io.penstock.internal.support.LoopClock;
-import io.penstock.internal.support.Problems;
+import io.penstock.internal.support.CurrentProblems;
 import io.penstock.internal.support.Standstill;
 import io.penstock.internal.support.Standstills;
 import io.penstock.internal.support.StepContext;
@@ -82,7 +82,7 @@ final class ScriptedEngine implements PartitionListener {
         context = new StepContext(
                 new EngineSettings(all),
                 clock,
-                new Problems("test", clock, errors::add),
+                new CurrentProblems("test", clock, errors::add),
                 standstills,
                 mailbox::add,
                 true);

@@ -70,7 +70,7 @@ interface Argument {
     }
 
     /** Refuses null. */
-    record Required(Argument source, Part part) implements Argument {
+    record Required(Argument source, RecordPart part) implements Argument {
 
         @Override
         public Object get(Call call, int i, @Nullable ConsumerRecord<?, ?> seen) throws InterruptedException {
@@ -84,7 +84,7 @@ interface Argument {
         }
 
         private String absence(Call call, int i) {
-            if (!part.equals(Part.VALUE)) {
+            if (!part.equals(RecordPart.VALUE)) {
                 return "is missing";
             }
             return call.block(i).valueLength(call.index(i)) < 0 ? "is null (a tombstone)" : "reads as null";

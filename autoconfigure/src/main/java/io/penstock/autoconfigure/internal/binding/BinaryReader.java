@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param ifText what a user does to have the bytes read as text, for messages
  */
-record BinaryReader(Part part, Class<?> type, Form form, String ifText) implements BytesReader {
+record BinaryReader(RecordPart part, Class<?> type, Form form, String ifText) implements BytesReader {
 
     private static final int ANY_LENGTH = -1;
 
@@ -32,7 +32,7 @@ record BinaryReader(Part part, Class<?> type, Form form, String ifText) implemen
     /** @param read returns null for bytes that are no value of the type */
     record Form(int length, Function<ByteBuffer, @Nullable Object> read) {}
 
-    static BinaryReader of(Part part, Class<?> type, String ifText) {
+    static BinaryReader of(RecordPart part, Class<?> type, String ifText) {
         Form form = FORMS.get(type);
         if (form == null) {
             throw new ListenerConfigurationException(

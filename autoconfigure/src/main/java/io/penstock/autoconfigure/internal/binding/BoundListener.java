@@ -10,10 +10,10 @@ import org.jspecify.annotations.Nullable;
 public final class BoundListener implements RecordHandler, AutoCloseable {
 
     private final Invoker invoker;
-    private final Signature signature;
-    private final Decoders decoders;
+    private final ListenerSignature signature;
+    private final DecoderFactory decoders;
 
-    BoundListener(Invoker invoker, Signature signature, Decoders decoders) {
+    BoundListener(Invoker invoker, ListenerSignature signature, DecoderFactory decoders) {
         this.invoker = invoker;
         this.signature = signature;
         this.decoders = decoders;
@@ -37,8 +37,8 @@ public final class BoundListener implements RecordHandler, AutoCloseable {
     public ListenerShape shape() {
         return new ListenerShape(
                 signature.acknowledges(),
-                decoders.decodes(Part.KEY),
-                decoders.decodes(Part.VALUE) ? signature.declared(Part.VALUE).boxed() : null,
+                decoders.decodes(RecordPart.KEY),
+                decoders.decodes(RecordPart.VALUE) ? signature.declared(RecordPart.VALUE).boxed() : null,
                 decoders.readsJson(),
                 signature.takesString());
     }

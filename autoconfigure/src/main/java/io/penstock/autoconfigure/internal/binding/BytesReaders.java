@@ -37,7 +37,7 @@ final class BytesReaders {
                 .orElseGet(ApplicationConversionService::getSharedInstance);
     }
 
-    BytesReader of(Part part, Declared declared) {
+    BytesReader of(RecordPart part, DeclaredParameter declared) {
         if (declared.binary() && !isBytes(declared.boxed())) {
             return BinaryReader.of(part, declared.boxed(), "remove @Binary");
         }
@@ -45,7 +45,7 @@ final class BytesReaders {
     }
 
     /** For bytes that are not a binary number. */
-    BytesReader plain(Part part, ResolvableType type) {
+    BytesReader plain(RecordPart part, ResolvableType type) {
         Class<?> raw = ClassUtils.resolvePrimitiveIfNecessary(type.toClass());
         if (isText(raw)) {
             return new TextReader(part);
@@ -61,7 +61,7 @@ final class BytesReaders {
         }
         // Not Class: a record must never choose a class to load.
         boolean scalar = BeanUtils.isSimpleValueType(raw) && raw != Class.class;
-        if ((!part.equals(Part.VALUE) || raw == UUID.class)
+        if ((!part.equals(RecordPart.VALUE) || raw == UUID.class)
                 && scalar
                 && conversions().canConvert(String.class, raw)) {
             return new ScalarReader(part, raw, conversions());
@@ -76,7 +76,7 @@ final class BytesReaders {
         return json(part, type);
     }
 
-    JsonReader json(Part part, ResolvableType type) {
+    JsonReader json(RecordPart part, ResolvableType type) {
         if (!hasJackson()) {
             throw new ListenerConfigurationException(
                     "Reading its " + part.name() + " as " + type + " takes Jackson 3, which is not on the class path.",

@@ -14,13 +14,13 @@ interface CallArgument {
      * @param admitted what the filters let through, or null if there are no filters or interceptors
      */
     @Nullable
-    Object get(Call call, @Nullable List<Admitted> admitted) throws InterruptedException;
+    Object get(Call call, @Nullable List<AdmittedRecord> admitted) throws InterruptedException;
 
     /** From a call's only record. */
     record Single(Argument argument) implements CallArgument {
 
         @Override
-        public @Nullable Object get(Call call, @Nullable List<Admitted> admitted) throws InterruptedException {
+        public @Nullable Object get(Call call, @Nullable List<AdmittedRecord> admitted) throws InterruptedException {
             return argument.get(
                     call, 0, admitted == null ? null : admitted.get(0).record());
         }
@@ -30,7 +30,7 @@ interface CallArgument {
     record Each(Argument element) implements CallArgument {
 
         @Override
-        public Object get(Call call, @Nullable List<Admitted> admitted) throws InterruptedException {
+        public Object get(Call call, @Nullable List<AdmittedRecord> admitted) throws InterruptedException {
             int size = admitted == null ? call.size() : admitted.size();
             List<@Nullable Object> elements = new ArrayList<>(size);
             int i = 0;

@@ -35,7 +35,7 @@ interface Decoder {
      *
      * @param reader made when first needed, since most types that a deserializer returns were never meant for JSON
      */
-    record Deserializing(Part part, Deserializers deserializers, Class<?> wanted, Supplier<BytesReader> reader)
+    record Deserializing(RecordPart part, ThreadSafeDeserializers deserializers, Class<?> wanted, Supplier<BytesReader> reader)
             implements Decoder {
 
         @Override
@@ -66,7 +66,7 @@ interface Decoder {
         private UnbindableRecordException refusal(Throwable error, byte[] bytes) {
             // Another deserializer may well be the right one for the format that the bytes are in.
             Optional<String> mismatch = DeserializerClasses.readsJson(deserializers.name())
-                    ? Mismatches.name(part, wanted, bytes, 0, bytes.length)
+                    ? FormatHints.name(part, wanted, bytes, 0, bytes.length)
                     : Optional.empty();
             return part.unbindable(
                     "was refused by " + deserializers.name() + " with " + DecodingFaults.describe(error)

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param fallback for a header that is missing or holds nothing
  */
 record HeaderArgument(
-        Part part,
+        RecordPart part,
         Name name,
         BytesReader reader,
         @Nullable MappedHeader mapped,

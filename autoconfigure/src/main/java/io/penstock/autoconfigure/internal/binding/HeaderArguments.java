@@ -26,8 +26,8 @@ final class HeaderArguments {
         this.groupId = groupId;
     }
 
-    Argument of(String name, Declared declared) {
-        Part part = Part.header(name);
+    Argument of(String name, DeclaredParameter declared) {
+        RecordPart part = RecordPart.header(name);
         HeaderConversion conversion =
                 new HeaderConversion(part, declared, readers.plain(part, declared.type()), readers.conversions());
         Optional<HeaderNames.Metadata> metadata = HeaderNames.metadata(name, groupId);
@@ -50,8 +50,8 @@ final class HeaderArguments {
 
     /** Reads a header whose form the record does not state. */
     private BytesReader unmapped(String name, HeaderConversion conversion) {
-        Part part = conversion.part();
-        Declared declared = conversion.declared();
+        RecordPart part = conversion.part();
+        DeclaredParameter declared = conversion.declared();
         Optional<Class<?>> stored =
                 name.equals(DEAD_LETTER_ATTEMPTS) ? Optional.of(Integer.class) : HeaderNames.binaryType(name);
         if (stored.isPresent() && !BytesReaders.isBytes(declared.boxed())) {
@@ -80,7 +80,7 @@ final class HeaderArguments {
     }
 
     private @Nullable Supplier<@Nullable Object> fallback(HeaderConversion conversion) {
-        Declared declared = conversion.declared();
+        DeclaredParameter declared = conversion.declared();
         Optional<String> written = MessagingParameters.defaultValue(
                 declared.merged(), declared.type().toClass());
         if (written.isEmpty()) {
@@ -100,7 +100,7 @@ final class HeaderArguments {
         try {
             conversion.convert(value);
         } catch (UnbindableRecordException e) {
-            Declared declared = conversion.declared();
+            DeclaredParameter declared = conversion.declared();
             throw new ListenerConfigurationException(
                     declared.label() + " cannot be bound. " + what + " is no " + declared.type() + ".",
                     "Change the parameter's type or its annotation.",

@@ -8,7 +8,7 @@ import org.springframework.core.convert.ConversionService;
 import org.springframework.core.convert.TypeDescriptor;
 
 /** Converts what stands for a header, such as its default or the record's offset, to the parameter's type. */
-record HeaderConversion(Part part, Declared declared, BytesReader text, ConversionService conversions) {
+record HeaderConversion(RecordPart part, DeclaredParameter declared, BytesReader text, ConversionService conversions) {
 
     @Nullable
     Object convert(@Nullable Object value) {

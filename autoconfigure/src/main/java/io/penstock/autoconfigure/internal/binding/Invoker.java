@@ -17,7 +17,7 @@ import org.springframework.core.io.ClassPathResource;
 interface Invoker {
 
     @Nullable
-    CompletionStage<?> invoke(Call call, @Nullable List<Admitted> admitted) throws Throwable;
+    CompletionStage<?> invoke(Call call, @Nullable List<AdmittedRecord> admitted) throws Throwable;
 
     /**
      * Joins the arguments and the listener into one method handle, and gives that a class of its own to be a constant in.

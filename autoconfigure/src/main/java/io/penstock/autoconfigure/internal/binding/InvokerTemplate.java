@@ -22,7 +22,7 @@ final class InvokerTemplate implements Invoker {
     }
 
     @Override
-    public @Nullable CompletionStage<?> invoke(Call call, @Nullable List<Admitted> admitted) throws Throwable {
+    public @Nullable CompletionStage<?> invoke(Call call, @Nullable List<AdmittedRecord> admitted) throws Throwable {
         return (CompletionStage<?>) CALL.invokeExact(call, admitted);
     }
 }

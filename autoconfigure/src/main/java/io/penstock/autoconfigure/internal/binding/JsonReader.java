@@ -18,9 +18,9 @@ import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.type.TypeFactory;
 
 /** Reads JSON with the application's own mapper. It is loaded only where Jackson is present. */
-record JsonReader(Part part, ObjectReader reader) implements BytesReader {
+record JsonReader(RecordPart part, ObjectReader reader) implements BytesReader {
 
-    static JsonReader create(ApplicationContext context, Part part, ResolvableType type) {
+    static JsonReader create(ApplicationContext context, RecordPart part, ResolvableType type) {
         JsonMapper mapper = context.getBeanProvider(JsonMapper.class)
                 .getIfAvailable(() -> JsonMapper.builder().findAndAddModules().build());
         try {
@@ -102,7 +102,7 @@ record JsonReader(Part part, ObjectReader reader) implements BytesReader {
                 length == 0
                         ? "is empty, so it is no " + name
                         : "is no " + name + ": "
-                                + Mismatches.name(part, type, data, start, length)
+                                + FormatHints.name(part, type, data, start, length)
                                         .map(mismatch ->
                                                 BeanUtils.isSimpleValueType(type) ? reason + "; " + mismatch : mismatch)
                                         .orElse(reason),

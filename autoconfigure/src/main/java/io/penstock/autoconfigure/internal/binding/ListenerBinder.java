@@ -31,13 +31,13 @@ public final class ListenerBinder {
             DispatchSettings settings,
             List<RecordFilter> filters,
             List<RecordInterceptor> interceptors) {
-        Callee callee = Callee.of(target, context);
+        ListenerTarget callee = ListenerTarget.of(target, context);
         AttributeValues attributes = new AttributeValues(
                 context, target instanceof ListenerDefinition.MethodTarget method ? method.bean() : target);
-        Signature signature = Signature.of(callee.parameters(), attributes);
-        Decoders decoders = new Decoders(context, settings.properties(), deserializerLocks);
+        ListenerSignature signature = ListenerSignature.of(callee.parameters(), attributes);
+        DecoderFactory decoders = new DecoderFactory(context, settings.properties(), deserializerLocks);
         try {
-            Arguments arguments = new Arguments(
+            ArgumentFactory arguments = new ArgumentFactory(
                     context,
                     signature,
                     decoders,
@@ -46,10 +46,10 @@ public final class ListenerBinder {
             if (filters.isEmpty() && interceptors.isEmpty()) {
                 return new BoundListener(invoker, signature, decoders);
             }
-            Screening screening = new Screening(
+            FilterAndInterceptorChain screening = new FilterAndInterceptorChain(
                     settings.id(),
-                    arguments.decoder(Part.KEY),
-                    arguments.decoder(Part.VALUE),
+                    arguments.decoder(RecordPart.KEY),
+                    arguments.decoder(RecordPart.VALUE),
                     filters,
                     interceptors,
                     invoker);

@@ -16,7 +16,7 @@ import org.springframework.core.convert.ConversionService;
  * Reads text that holds one number, id, date or the like. Spring converts it, but would also make 11 of "1 1", complete
  * half a UUID, and pick an order for 01/02/24 and a unit for 1700000000. So the text must have its type's form first.
  */
-record ScalarReader(Part part, Class<?> type, Form form, ConversionService conversions) implements BytesReader {
+record ScalarReader(RecordPart part, Class<?> type, Form form, ConversionService conversions) implements BytesReader {
 
     private static final String BYTE_ORDER_MARK = "\uFEFF";
 
@@ -57,7 +57,7 @@ record ScalarReader(Part part, Class<?> type, Form form, ConversionService conve
         }
     }
 
-    ScalarReader(Part part, Class<?> type, ConversionService conversions) {
+    ScalarReader(RecordPart part, Class<?> type, ConversionService conversions) {
         this(part, type, Form.of(type), conversions);
     }
 
@@ -81,7 +81,7 @@ record ScalarReader(Part part, Class<?> type, Form form, ConversionService conve
         }
         throw part.unbindable(
                 "is not the text of a " + type.getSimpleName()
-                        + Mismatches.name(part, type, data, start, length)
+                        + FormatHints.name(part, type, data, start, length)
                                 .map(mismatch -> ": " + mismatch)
                                 .orElse(form.advice),
                 refusal);

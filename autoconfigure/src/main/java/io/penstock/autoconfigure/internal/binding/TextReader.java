@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 
 /** Reads UTF-8. Other bytes are refused, since replacing them would change a name or make two keys one. */
-record TextReader(Part part) implements BytesReader {
+record TextReader(RecordPart part) implements BytesReader {
 
     private static final char REPLACEMENT = '\uFFFD';
 
@@ -20,7 +20,7 @@ record TextReader(Part part) implements BytesReader {
             } catch (CharacterCodingException e) {
                 throw part.unbindable(
                         "is not UTF-8 text: "
-                                + Mismatches.name(part, String.class, data, start, length)
+                                + FormatHints.name(part, String.class, data, start, length)
                                         .orElse("take a byte[] or a @Binary number, or " + part.deserializerAdvice()),
                         e);
             }

@@ -91,7 +91,7 @@ final class ListenerBeans {
             throw refusal(name, type.get(), "is not a singleton, and exists only while a web client is served");
         }
         Object instance = beans.getBean(name);
-        if (Mocks.isMock(instance, beans.getBeanClassLoader())) {
+        if (MockitoMocks.isMock(instance, beans.getBeanClassLoader())) {
             LOG.info("The bean '{}' is a mock, so its @ConsumerListener methods get no consumer", name);
         } else if (instances.add(instance)) {
             found.add(new ListenerBean(withoutPrefix(name), instance, type.get()));

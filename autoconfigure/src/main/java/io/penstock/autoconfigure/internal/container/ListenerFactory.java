@@ -4,7 +4,7 @@ import io.penstock.autoconfigure.internal.binding.BoundListener;
 import io.penstock.autoconfigure.internal.binding.ListenerBinder;
 import io.penstock.autoconfigure.internal.settings.ListenerSettings;
 import io.penstock.autoconfigure.internal.settings.ListenerTraits;
-import io.penstock.autoconfigure.internal.settings.Names;
+import io.penstock.autoconfigure.internal.settings.RelaxedNames;
 import io.penstock.autoconfigure.internal.settings.SettingsResolver;
 import io.penstock.autoconfigure.internal.settings.SharedGroups;
 import io.penstock.autoconfigure.internal.settings.TotalBufferLimit;
@@ -59,7 +59,7 @@ final class ListenerFactory {
             ListenerDefinition definition, boolean explicitId, String place, Collection<ManagedListener> others) {
         String id = OneLine.of(definition.id());
         try {
-            if (Names.uniform(id).isEmpty() || !id.equals(definition.id())) {
+            if (RelaxedNames.uniform(id).isEmpty() || !id.equals(definition.id())) {
                 throw new ListenerConfigurationException(
                         "Its id cannot stand in a setting's name.", "Use letters, digits and dashes.");
             }

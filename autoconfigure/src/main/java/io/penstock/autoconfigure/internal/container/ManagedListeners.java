@@ -1,6 +1,6 @@
 package io.penstock.autoconfigure.internal.container;
 
-import io.penstock.autoconfigure.internal.settings.Names;
+import io.penstock.autoconfigure.internal.settings.RelaxedNames;
 import io.penstock.container.ListenerConfigurationException;
 import io.penstock.container.ListenerContainer;
 import io.penstock.container.ListenerDefinition;
@@ -78,9 +78,9 @@ public final class ManagedListeners
     }
 
     private Optional<ManagedListener> lookUp(String id) {
-        String wanted = Names.uniform(id);
+        String wanted = RelaxedNames.uniform(id);
         return listeners.stream()
-                .filter(listener -> Names.uniform(listener.id()).equals(wanted))
+                .filter(listener -> RelaxedNames.uniform(listener.id()).equals(wanted))
                 .findFirst();
     }
 
@@ -88,7 +88,7 @@ public final class ManagedListeners
     public ManagedListener container(String id) {
         return lookUp(id)
                 .orElseThrow(() -> new IllegalArgumentException("There is no listener '" + id + "'."
-                        + Names.nearest(id, ids())
+                        + RelaxedNames.nearest(id, ids())
                                 .map(nearest -> " The nearest id is '" + nearest + "'.")
                                 .orElse("")));
     }
@@ -117,7 +117,7 @@ public final class ManagedListeners
     private ManagedListener add(ListenerDefinition definition, boolean explicitId, String place) {
         changes.lock();
         try {
-            String taken = places.get(Names.uniform(definition.id()));
+            String taken = places.get(RelaxedNames.uniform(definition.id()));
             if (taken != null) {
                 throw new ListenerConfigurationException(
                         "Listener '%s' (%s) has the same id as %s.".formatted(definition.id(), place, taken),
@@ -129,7 +129,7 @@ public final class ManagedListeners
             if (listener.settings().properties().isAutoStartup()) {
                 startOrQueue(listener);
             }
-            places.put(Names.uniform(listener.id()), "'" + listener.id() + "' (" + place + ")");
+            places.put(RelaxedNames.uniform(listener.id()), "'" + listener.id() + "' (" + place + ")");
             listeners.add(listener);
             return listener;
         } finally {
@@ -165,7 +165,7 @@ public final class ManagedListeners
         threads.callHere(listener::retire).whenComplete((done, error) -> {
             changing(() -> {
                 if (listeners.remove(listener)) {
-                    places.remove(Names.uniform(listener.id()));
+                    places.remove(RelaxedNames.uniform(listener.id()));
                 }
             });
             supervisor.forget(listener.restarts());

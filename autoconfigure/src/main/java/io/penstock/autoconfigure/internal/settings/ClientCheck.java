@@ -139,7 +139,7 @@ public final class ClientCheck {
         String text = OneLine.of(message);
         for (Map.Entry<String, Object> key : values.entrySet()) {
             String value = OneLine.of(key.getValue()).strip();
-            String masked = Secrets.masked(key.getKey(), key.getValue()).strip();
+            String masked = ClientSecrets.masked(key.getKey(), key.getValue()).strip();
             // Masking a value such as "1" or "true" would only garble the message.
             if (value.length() > "false".length() && key.getValue() instanceof String) {
                 text = text.replace(value, OneLine.of(masked));

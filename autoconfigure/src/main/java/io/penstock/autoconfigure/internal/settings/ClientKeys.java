@@ -64,7 +64,7 @@ public final class ClientKeys {
 
     /** Forgets how to log in to the cluster that the layers so far describe. */
     void withholdCredentials() {
-        withheld = values.keySet().stream().filter(Secrets::isCredential).toList();
+        withheld = values.keySet().stream().filter(ClientSecrets::isCredential).toList();
         withheld.forEach(values::remove);
     }
 
@@ -107,11 +107,11 @@ public final class ClientKeys {
     }
 
     List<String> servers() {
-        List<String> servers = Names.listed(text(SERVERS).orElse(""));
+        List<String> servers = RelaxedNames.listed(text(SERVERS).orElse(""));
         if (servers.isEmpty() || !servers.stream().allMatch(ClientKeys::isAddress)) {
             throw new ListenerConfigurationException(
                     "The bootstrap servers from " + source(SERVERS) + " cannot be '"
-                            + OneLine.of(Secrets.withoutLogin(String.join(",", servers))) + "'.",
+                            + OneLine.of(ClientSecrets.withoutLogin(String.join(",", servers))) + "'.",
                     "Give host:port for each broker, separated by commas.");
         }
         return servers;

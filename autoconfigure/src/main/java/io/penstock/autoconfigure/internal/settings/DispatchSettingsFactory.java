@@ -119,7 +119,7 @@ final class DispatchSettingsFactory {
 
     private List<Class<? extends Throwable>> exceptionTypes(String setting, List<String> entries) {
         List<Class<? extends Throwable>> types = new ArrayList<>();
-        for (String name : Names.listed(String.join(",", entries))) {
+        for (String name : RelaxedNames.listed(String.join(",", entries))) {
             try {
                 types.add(ClassUtils.forName(name, context.getClassLoader()).asSubclass(Throwable.class));
             } catch (ClassNotFoundException | ClassCastException | LinkageError e) {

@@ -51,7 +51,7 @@ final class KeyCheck {
             LOG.warn(
                     "The settings under penstock.listeners.{} apply to no listener, unless one is created later.{}",
                     OneLine.of(id),
-                    Names.nearest(id, ids)
+                    RelaxedNames.nearest(id, ids)
                             .map(nearest -> " The nearest id is '" + nearest + "'.")
                             .orElse(""));
         }
@@ -67,7 +67,7 @@ final class KeyCheck {
 
     private void checkSharedKey(SettingKey key) {
         boolean meansListeners = key.elements().size() > 2
-                && Names.nearMiss(key.elements().get(0), List.of(SettingKey.LISTENERS))
+                && RelaxedNames.nearMiss(key.elements().get(0), List.of(SettingKey.LISTENERS))
                         .isPresent();
         boolean meansListener =
                 ids.stream().flatMap(id -> key.below(id).stream()).anyMatch(SettingKey::isKnown);
@@ -77,7 +77,7 @@ final class KeyCheck {
                     "Did you mean penstock.listeners."
                             + key.skip(meansListeners ? 1 : 0).name() + "?");
         } else if (key.isEnvironmentVariable()
-                && Names.nearMiss(key.name(), candidates()).isEmpty()) {
+                && RelaxedNames.nearMiss(key.name(), candidates()).isEmpty()) {
             // Platforms set variables of their own, such as PENSTOCK_PORT for a Kubernetes service of that name.
             LOG.warn("{} is not a setting, and is ignored. {}", OneLine.of(key), suggestion(key, "penstock."));
         } else {
@@ -142,20 +142,20 @@ final class KeyCheck {
     }
 
     private static String suggestion(SettingKey key, String prefix) {
-        String name = Names.uniform(key.name());
+        String name = RelaxedNames.uniform(key.name());
         if (Set.of("topic", "topics", "topicpattern", "partitions").contains(name)) {
             return "What to read is given in @ConsumerListener, which takes ${...} placeholders.";
         }
         if (key.elements().size() > 1
-                && Names.nearMiss(key.elements().get(0), List.of(SettingKey.KAFKA_KEYS))
+                && RelaxedNames.nearMiss(key.elements().get(0), List.of(SettingKey.KAFKA_KEYS))
                         .isPresent()) {
             return "Did you mean " + prefix + "properties." + key.skip(1).name() + "?";
         }
         List<String> candidates = candidates();
         String nearest = Optional.ofNullable(HABITS.get(name))
-                .or(() -> Names.nearMiss(name, candidates))
+                .or(() -> RelaxedNames.nearMiss(name, candidates))
                 .or(() -> endingIn(name, candidates))
-                .or(() -> Names.nearest(name, candidates))
+                .or(() -> RelaxedNames.nearest(name, candidates))
                 .orElseThrow();
         String place = SettingDescription.named(nearest)
                 .map(setting -> setting.isProcessWide() ? "penstock." : prefix)
@@ -166,7 +166,7 @@ final class KeyCheck {
     /** Finds a setting that was written at the wrong depth, such as {@code max-attempts} or {@code consumer.group-id}. */
     private static Optional<String> endingIn(String name, List<String> candidates) {
         return candidates.stream()
-                .filter(candidate -> Names.uniform(candidate).endsWith(name) || name.endsWith(Names.uniform(candidate)))
+                .filter(candidate -> RelaxedNames.uniform(candidate).endsWith(name) || name.endsWith(RelaxedNames.uniform(candidate)))
                 .findFirst();
     }
 

@@ -34,15 +34,15 @@ public class ListenerProperties {
     private Dispatch dispatch = DEFAULTS.dispatch();
 
     /** Group members in this process, in either dispatch model. */
-    @SettingRules(needs = Requirement.PARTITION_FOR_EACH_CONSUMER)
+    @SettingRules(needs = SettingRequirement.PARTITION_FOR_EACH_CONSUMER)
     private int consumers = DEFAULTS.consumers();
 
     /** Records, or batches, that run at once in the pool. */
-    @SettingRules(needs = Requirement.POOL)
+    @SettingRules(needs = SettingRequirement.POOL)
     private int workers = DEFAULTS.workers();
 
     /** Which records the pool runs one after another. */
-    @SettingRules(needs = Requirement.POOL)
+    @SettingRules(needs = SettingRequirement.POOL)
     private Ordering ordering = DEFAULTS.ordering();
 
     /** Most that the listener holds: being received, decompressed, queued and waiting to retry. */
@@ -55,7 +55,7 @@ public class ListenerProperties {
     private Duration stallTimeout = DEFAULTS.stallTimeout();
 
     /** What becomes of a record whose listener fails. */
-    @SettingRules(needs = Requirement.NO_POLICY_BEAN)
+    @SettingRules(needs = SettingRequirement.NO_POLICY_BEAN)
     private OnFailure onFailure = DEFAULTS.onFailure();
 
     /** Most records a second. No limit when 0 or "none". */
@@ -66,7 +66,7 @@ public class ListenerProperties {
     private boolean autoStartup = true;
 
     /** Whether each attempt is a Micrometer observation. */
-    @SettingRules(needs = Requirement.OBSERVER)
+    @SettingRules(needs = SettingRequirement.OBSERVER)
     private boolean observationEnabled;
 
     /** Time without records after which an idle event is published. None by default. */
@@ -74,11 +74,11 @@ public class ListenerProperties {
     private @Nullable Duration idleEventInterval = DEFAULTS.idleEventInterval();
 
     /** Kafka Deserializer for keys: a bean's name or a class name. */
-    @SettingRules(needs = Requirement.KEY_IS_READ, kafkaKey = "key.deserializer", defaultWord = SettingRules.NONE)
+    @SettingRules(needs = SettingRequirement.KEY_IS_READ, kafkaKey = "key.deserializer", defaultWord = SettingRules.NONE)
     private @Nullable String keyDeserializer;
 
     /** Kafka Deserializer for values: a bean's name or a class name. */
-    @SettingRules(needs = Requirement.VALUE_IS_READ, kafkaKey = "value.deserializer", defaultWord = SettingRules.NONE)
+    @SettingRules(needs = SettingRequirement.VALUE_IS_READ, kafkaKey = "value.deserializer", defaultWord = SettingRules.NONE)
     private @Nullable String valueDeserializer;
 
     /** Names of spring-kafka beans that the listener may do without, although that changes results. */
@@ -272,19 +272,19 @@ public class ListenerProperties {
     public static class Retry {
 
         /** Attempts before dead-letter, skip or stop. */
-        @SettingRules(needs = {Requirement.NO_POLICY_BEAN, Requirement.END_TO_RETRIES})
+        @SettingRules(needs = {SettingRequirement.NO_POLICY_BEAN, SettingRequirement.END_TO_RETRIES})
         private int maxAttempts = DEFAULTS.retry().maxAttempts();
 
         /** Wait before the second attempt. */
-        @SettingRules(needs = Requirement.NO_POLICY_BEAN)
+        @SettingRules(needs = SettingRequirement.NO_POLICY_BEAN)
         private Duration initialDelay = DEFAULTS.retry().initialDelay();
 
         /** Factor by which each further wait grows. */
-        @SettingRules(needs = {Requirement.NO_POLICY_BEAN, Requirement.ROOM_FOR_WAITS_TO_GROW})
+        @SettingRules(needs = {SettingRequirement.NO_POLICY_BEAN, SettingRequirement.ROOM_FOR_WAITS_TO_GROW})
         private double multiplier = DEFAULTS.retry().multiplier();
 
         /** Longest wait between attempts. Unless it is set, never shorter than the initial delay. */
-        @SettingRules(needs = Requirement.NO_POLICY_BEAN)
+        @SettingRules(needs = SettingRequirement.NO_POLICY_BEAN)
         private Duration maxDelay = DEFAULTS.retry().maxDelay();
 
         /** Class names of exceptions that are not retried before dead-letter, skip or stop. */
@@ -339,15 +339,15 @@ public class ListenerProperties {
         private boolean enabled = DEFAULTS.breaker().enabled();
 
         /** Records in a row that must use up their attempts to open the breaker. */
-        @SettingRules(needs = Requirement.BREAKER)
+        @SettingRules(needs = SettingRequirement.BREAKER)
         private int threshold = DEFAULTS.breaker().threshold();
 
         /** While the breaker is open, at most one record is given up in this time. */
-        @SettingRules(needs = {Requirement.BREAKER, Requirement.GIVING_UP})
+        @SettingRules(needs = {SettingRequirement.BREAKER, SettingRequirement.GIVING_UP})
         private Duration giveUpInterval = DEFAULTS.breaker().giveUpInterval();
 
         /** Class names of further exceptions which mean that a dependency is unreachable or overloaded. */
-        @SettingRules(needs = Requirement.BREAKER, defaultWord = SettingRules.NONE)
+        @SettingRules(needs = SettingRequirement.BREAKER, defaultWord = SettingRules.NONE)
         private List<String> outageOn = List.of();
 
         public boolean isEnabled() {
@@ -387,7 +387,7 @@ public class ListenerProperties {
     public static class DeadLetter {
 
         /** Topic for dead letters. By default, the record's topic with "-dlt" appended. */
-        @SettingRules(needs = Requirement.DEAD_LETTERS, defaultWord = "<topic>-dlt")
+        @SettingRules(needs = SettingRequirement.DEAD_LETTERS, defaultWord = "<topic>-dlt")
         private @Nullable String topic;
 
         public @Nullable String getTopic() {
@@ -403,11 +403,11 @@ public class ListenerProperties {
     public static class Batch {
 
         /** Most records in one call. */
-        @SettingRules(needs = Requirement.BATCHES)
+        @SettingRules(needs = SettingRequirement.BATCHES)
         private int maxSize = DEFAULTS.batchMaxSize();
 
         /** How long a batch that is not full waits for more records. */
-        @SettingRules(needs = Requirement.BATCHES)
+        @SettingRules(needs = SettingRequirement.BATCHES)
         private Duration maxWait = DEFAULTS.batchMaxWait();
 
         public int getMaxSize() {

@@ -58,9 +58,9 @@ record SettingDescription(String name, Bindable<?> target) {
 
     /** Finds a setting whatever the case and the separators of its name. */
     static Optional<SettingDescription> named(String name) {
-        String wanted = Names.uniform(name);
+        String wanted = RelaxedNames.uniform(name);
         return ALL.stream()
-                .filter(setting -> Names.uniform(setting.name).equals(wanted))
+                .filter(setting -> RelaxedNames.uniform(setting.name).equals(wanted))
                 .findFirst();
     }
 

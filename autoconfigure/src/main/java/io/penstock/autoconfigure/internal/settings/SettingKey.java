@@ -94,7 +94,7 @@ record SettingKey(String place, List<String> elements, String text, boolean list
     }
 
     boolean startsWith(String element) {
-        return !elements.isEmpty() && Names.uniform(elements.get(0)).equals(element);
+        return !elements.isEmpty() && RelaxedNames.uniform(elements.get(0)).equals(element);
     }
 
     SettingKey skip(int count) {
@@ -107,9 +107,9 @@ record SettingKey(String place, List<String> elements, String text, boolean list
 
     /** The rest of the name, if its first elements spell this id. */
     Optional<SettingKey> below(String id) {
-        String wanted = Names.uniform(id);
+        String wanted = RelaxedNames.uniform(id);
         for (int count = 1; count <= elements.size(); count++) {
-            if (Names.uniform(String.join("", elements.subList(0, count))).equals(wanted)) {
+            if (RelaxedNames.uniform(String.join("", elements.subList(0, count))).equals(wanted)) {
                 return Optional.of(skip(count));
             }
         }
@@ -126,7 +126,7 @@ record SettingKey(String place, List<String> elements, String text, boolean list
             return Optional.empty();
         }
         String name = skip(1).name();
-        return Optional.of(Names.sameAs(name, ConsumerConfig.configNames()).orElse(name));
+        return Optional.of(RelaxedNames.sameAs(name, ConsumerConfig.configNames()).orElse(name));
     }
 
     boolean isKnown() {
@@ -139,8 +139,8 @@ record SettingKey(String place, List<String> elements, String text, boolean list
                 && (elements.isEmpty()
                         || startsWith(KAFKA_KEYS)
                         || SettingDescription.ALL.stream()
-                                .map(setting -> Names.uniform(setting.name().replaceFirst("\\..*", "")))
-                                .anyMatch(Names.uniform(name())::equals));
+                                .map(setting -> RelaxedNames.uniform(setting.name().replaceFirst("\\..*", "")))
+                                .anyMatch(RelaxedNames.uniform(name())::equals));
     }
 
     /** The text may be a secret. */

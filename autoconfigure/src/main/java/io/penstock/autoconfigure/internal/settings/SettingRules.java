@@ -13,7 +13,7 @@ import java.lang.annotation.Target;
     String NONE = "none";
 
     /** What must hold of a listener for the setting to have an effect on it. */
-    Requirement[] needs() default {};
+    SettingRequirement[] needs() default {};
 
     /** A word that is no value of the setting's type and stands for its default, in place of any inherited value. */
     String defaultWord() default "";

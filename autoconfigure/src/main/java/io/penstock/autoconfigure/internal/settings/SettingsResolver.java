@@ -41,7 +41,7 @@ public final class SettingsResolver {
      * @param explicitId whether the id is the user's choice
      */
     public ListenerSettings resolve(ListenerDefinition definition, boolean explicitId) {
-        Subscription subscription = Subscriptions.of(definition);
+        Subscription subscription = SubscriptionParser.of(definition);
         List<SettingKey> keys = SettingKey.allIn(environment, namesFor(definition.id()));
         GivenSettings shared = GivenSettings.of(SettingKey.ROOT, keys, environment);
         GivenSettings own = ownSettings(definition, keys);
@@ -76,7 +76,7 @@ public final class SettingsResolver {
     private static List<String> namesFor(String id) {
         return SettingDescription.ALL.stream()
                 .map(SettingDescription::name)
-                .flatMap(name -> Stream.of(name, SettingKey.LISTENERS + "." + Names.uniform(id) + "." + name))
+                .flatMap(name -> Stream.of(name, SettingKey.LISTENERS + "." + RelaxedNames.uniform(id) + "." + name))
                 .toList();
     }
 

@@ -105,7 +105,7 @@ public final class UnhonouredKeys {
                 || key.startsWith(ClientKeys.PROVIDERS + ".")) {
             return Optional.empty();
         }
-        return Optional.of(Names.nearMiss(key, ConsumerConfig.configNames())
+        return Optional.of(RelaxedNames.nearMiss(key, ConsumerConfig.configNames())
                 .map(nearest -> "did you mean " + nearest + "?")
                 .orElse("not a consumer key, so only deserializers and plug-ins see it"));
     }

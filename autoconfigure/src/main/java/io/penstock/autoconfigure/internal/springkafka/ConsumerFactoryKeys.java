@@ -55,8 +55,8 @@ final class ConsumerFactoryKeys {
                 : Map.of();
     }
 
-    List<Leftover> leftovers(ListenerSettings settings, ListenerShape shape) {
-        List<Leftover> found = new ArrayList<>();
+    List<UnappliedBeanFeature> leftovers(ListenerSettings settings, ListenerShape shape) {
+        List<UnappliedBeanFeature> found = new ArrayList<>();
         if (shape.readsKey()) {
             deserializer("key", Optional.ofNullable(factory.getKeyDeserializer()), settings)
                     .ifPresent(found::add);
@@ -68,7 +68,7 @@ final class ConsumerFactoryKeys {
         return found;
     }
 
-    private Optional<Leftover> deserializer(String part, Optional<Object> instance, ListenerSettings settings) {
+    private Optional<UnappliedBeanFeature> deserializer(String part, Optional<Object> instance, ListenerSettings settings) {
         Map<String, Object> ofListener = settings.dispatch().properties();
         String theirs = instance.map(one -> one.getClass().getName()).orElseGet(() -> named(ofFactory, part));
         String ours = named(ofListener, part);
@@ -77,7 +77,7 @@ final class ConsumerFactoryKeys {
         // An instance may have been set up in any way, so even its class among the listener's settings is no match.
         boolean isKnown = instance.isEmpty() && (theirs.equals(ours) || theirs.equals(named(ofSettings, part)));
         if (!PLAIN.contains(theirs) && !isKnown) {
-            return Optional.of(new Leftover(
+            return Optional.of(new UnappliedBeanFeature(
                     bean,
                     "the %s deserializer %s, which Java code sets on %s".formatted(part, theirs, what),
                     "penstock." + part + "-deserializer, which names a class or a bean",
@@ -92,7 +92,7 @@ final class ConsumerFactoryKeys {
                 .toList();
         return Optional.of(missing)
                 .filter(keys -> !keys.isEmpty())
-                .map(keys -> new Leftover(
+                .map(keys -> new UnappliedBeanFeature(
                         bean,
                         String.join(", ", keys) + ", which Java code sets on " + what,
                         "the same keys under penstock.properties",

@@ -55,7 +55,7 @@ final class LeftoverBeans {
     private final ListenerSettings settings;
     private final Set<Class<?>> hooks;
     private final ListenerShape shape;
-    private final List<Leftover> found = new ArrayList<>();
+    private final List<UnappliedBeanFeature> found = new ArrayList<>();
 
     /** A bean that is also set on a factory is reported once, under its own name. */
     private final Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
@@ -72,7 +72,7 @@ final class LeftoverBeans {
     }
 
     /** @param hooks the types of Penstock's hooks of which the listener has one */
-    static List<Leftover> find(
+    static List<UnappliedBeanFeature> find(
             ConfigurableApplicationContext context,
             ListenerSettings settings,
             Set<Class<?>> hooks,
@@ -109,7 +109,7 @@ final class LeftoverBeans {
         for (String name : names(type)) {
             Optional.ofNullable(context.getBeanFactory().getSingleton(name)).ifPresent(seen::add);
             if (!isBootsOwn(name)) {
-                found.add(new Leftover(name, phrase(type, name), counterpart, changesResults));
+                found.add(new UnappliedBeanFeature(name, phrase(type, name), counterpart, changesResults));
             }
         }
     }
@@ -125,7 +125,7 @@ final class LeftoverBeans {
                     .map(source -> ResolvableType.forClassWithGenerics(Converter.class, source, valueType))
                     .flatMap(type -> Stream.of(context.getBeanNamesForType(type, true, false)))
                     .forEach(name -> found.add(
-                            new Leftover(name, phrase(Converter.class, name), "penstock.value-deserializer", true)));
+                            new UnappliedBeanFeature(name, phrase(Converter.class, name), "penstock.value-deserializer", true)));
         }
     }
 
@@ -137,7 +137,7 @@ final class LeftoverBeans {
             converter(bean, what, ((BatchMessageConverter) converter).getRecordMessageConverter());
         } else {
             boolean matters = !namesADeserializer() && !MessageConverters.isReplaced(converter, shape, context);
-            found.add(new Leftover(bean, what, MessageConverters.counterpart(shape), matters));
+            found.add(new UnappliedBeanFeature(bean, what, MessageConverters.counterpart(shape), matters));
         }
     }
 
@@ -198,7 +198,7 @@ final class LeftoverBeans {
                 true);
         if (Boolean.FALSE.equals(fields.getPropertyValue("autoStartup")) && !isBootsOwn(name)) {
             boolean matters = !settings.given().contains("auto-startup");
-            found.add(new Leftover(name, "autoStartup=false" + on, "penstock.auto-startup", matters));
+            found.add(new UnappliedBeanFeature(name, "autoStartup=false" + on, "penstock.auto-startup", matters));
         }
         Object consumers = factory.getConsumerFactory();
         if (consumers != null && !seen.contains(consumers)) {
@@ -208,7 +208,7 @@ final class LeftoverBeans {
 
     private void part(String bean, @Nullable Object part, String what, String counterpart, boolean changesResults) {
         if (part != null && !seen.contains(part)) {
-            found.add(new Leftover(bean, what, counterpart, changesResults));
+            found.add(new UnappliedBeanFeature(bean, what, counterpart, changesResults));
         }
     }
 

@@ -96,7 +96,7 @@ public final class MessagingParameters {
             return Optional.of("The expression in @Payload is not evaluated. " + USE_RECORD);
         }
         return Optional.ofNullable(TYPES.get(type.getName()))
-                .or(() -> Supertypes.of(type).anyMatch(SUPERTYPES::contains)
+                .or(() -> OptionalLibraryTypes.of(type).anyMatch(SUPERTYPES::contains)
                         ? Optional.of(USE_RECORD)
                         : Optional.empty());
     }

@@ -2,7 +2,7 @@ package io.penstock.autoconfigure.internal.springkafka;
 
 import io.penstock.autoconfigure.internal.settings.ClientKeys;
 import io.penstock.autoconfigure.internal.settings.ClientLayer;
-import io.penstock.autoconfigure.internal.settings.Names;
+import io.penstock.autoconfigure.internal.settings.RelaxedNames;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -138,14 +138,14 @@ final class SpringKafkaKeys {
         List<String> common = Stream.concat(CONNECTION.stream(), BOTH_LEVELS.stream())
                 .map(Setting::name)
                 .toList();
-        if (Names.sameAs(rest, common).isPresent()
-                || (prefix.equals(CONSUMER) && Names.sameAs(rest, consumerOnly).isPresent())) {
+        if (RelaxedNames.sameAs(rest, common).isPresent()
+                || (prefix.equals(CONSUMER) && RelaxedNames.sameAs(rest, consumerOnly).isPresent())) {
             return Optional.empty();
         }
-        return Names.nearMiss(rest, consumerOnly)
+        return RelaxedNames.nearMiss(rest, consumerOnly)
                 .map(setting -> CONSUMER + "." + setting)
-                .or(() -> Names.nearMiss(rest, common).map(setting -> prefix + "." + setting))
-                .or(() -> Names.sameAs(rest, ConsumerConfig.configNames()).map(key -> prefix + ".properties." + key));
+                .or(() -> RelaxedNames.nearMiss(rest, common).map(setting -> prefix + "." + setting))
+                .or(() -> RelaxedNames.sameAs(rest, ConsumerConfig.configNames()).map(key -> prefix + ".properties." + key));
     }
 
     /** A test's dynamic property may be the class itself. A name is not loaded, since spring-kafka may be gone. */

@@ -38,12 +38,12 @@ public final class SpringKafkaLeftovers {
      */
     public void check(
             ListenerDefinition.Target target, ListenerSettings settings, Set<Class<?>> hooks, ListenerShape shape) {
-        List<Leftover> leftovers =
+        List<UnappliedBeanFeature> leftovers =
                 ClassUtils.isPresent("org.springframework.kafka.core.ConsumerFactory", context.getClassLoader())
                         ? LeftoverBeans.find(context, settings, hooks, shape)
                         : List.of();
         list(leftovers);
-        for (Leftover leftover : leftovers) {
+        for (UnappliedBeanFeature leftover : leftovers) {
             if (leftover.changesResults()
                     && !settings.properties().getIgnoreSpringKafkaBeans().contains(leftover.bean())) {
                 throw new ListenerConfigurationException(
@@ -63,7 +63,7 @@ public final class SpringKafkaLeftovers {
         Class<?> owner = ClassUtils.getUserClass(AopProxyUtils.ultimateTargetClass(target.bean()));
         LeftoverAnnotations.check(target.method(), owner)
                 .forEach(warning -> LOG.warn("Listener '{}': {}", id, warning));
-        if (Supertypes.of(owner).anyMatch("org.springframework.kafka.listener.ConsumerSeekAware"::equals)
+        if (OptionalLibraryTypes.of(owner).anyMatch("org.springframework.kafka.listener.ConsumerSeekAware"::equals)
                 && !hooks.contains(RebalanceListener.class)) {
             throw new ListenerConfigurationException(
                     "Its bean implements ConsumerSeekAware, which would never be called.",
@@ -71,7 +71,7 @@ public final class SpringKafkaLeftovers {
         }
     }
 
-    private void list(List<Leftover> leftovers) {
+    private void list(List<UnappliedBeanFeature> leftovers) {
         List<String> lines = Stream.concat(
                         containerSettings.lines().stream(),
                         leftovers.stream().map(leftover -> leftover.what() + " -> " + leftover.counterpart()))

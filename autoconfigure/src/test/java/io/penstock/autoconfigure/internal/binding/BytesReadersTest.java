@@ -33,7 +33,7 @@ import org.springframework.core.ResolvableType;
 
 class BytesReadersTest {
 
-    private static final Part HEADER = Part.header("h");
+    private static final RecordPart HEADER = RecordPart.header("h");
     private static final String ID = "123e4567-e89b-12d3-a456-426614174000";
     private static final Instant TIME = Instant.parse("2026-01-02T03:04:05Z");
     private static final String ORDER = "{\"id\":\"a\"}";
@@ -48,7 +48,7 @@ class BytesReadersTest {
         return reader.read(block, 3, bytes.length);
     }
 
-    private static BytesReader plain(Part part, Class<?> type) {
+    private static BytesReader plain(RecordPart part, Class<?> type) {
         try (GenericApplicationContext context = new GenericApplicationContext()) {
             context.refresh();
             return new BytesReaders(context).plain(part, ResolvableType.forClass(type));
@@ -66,9 +66,9 @@ class BytesReadersTest {
 
     static Stream<Arguments> texts() {
         return Stream.of(
-                arguments(Part.KEY, "1234", 1234),
-                arguments(Part.KEY, "\uFEFF \"-007\"\r\n", -7),
-                arguments(Part.KEY, "9007199254740993", 9007199254740993L),
+                arguments(RecordPart.KEY, "1234", 1234),
+                arguments(RecordPart.KEY, "\uFEFF \"-007\"\r\n", -7),
+                arguments(RecordPart.KEY, "9007199254740993", 9007199254740993L),
                 arguments(HEADER, "10.50", new BigDecimal("10.50")),
                 arguments(HEADER, "1e3", 1000.0),
                 arguments(HEADER, "TRUE", true),
@@ -80,33 +80,33 @@ class BytesReadersTest {
                 arguments(HEADER, "2026-01-02", LocalDate.of(2026, 1, 2)),
                 arguments(HEADER, "03:04", LocalTime.of(3, 4)),
                 arguments(HEADER, "2026", Year.of(2026)),
-                arguments(Part.VALUE, "é \uFFFD\0", "é \uFFFD\0"),
-                arguments(Part.VALUE, " 49\n", 49),
-                arguments(Part.VALUE, ORDER.getBytes(UTF_16LE), new Order("a")),
-                arguments(Part.VALUE, ORDER.getBytes(UTF_16BE), new Order("a")));
+                arguments(RecordPart.VALUE, "é \uFFFD\0", "é \uFFFD\0"),
+                arguments(RecordPart.VALUE, " 49\n", 49),
+                arguments(RecordPart.VALUE, ORDER.getBytes(UTF_16LE), new Order("a")),
+                arguments(RecordPart.VALUE, ORDER.getBytes(UTF_16BE), new Order("a")));
     }
 
     @ParameterizedTest
     @MethodSource("texts")
-    void readsTextAsPeopleWriteIt(Part part, Object content, Object expected) {
+    void readsTextAsPeopleWriteIt(RecordPart part, Object content, Object expected) {
         assertThat(read(plain(part, expected.getClass()), content)).isEqualTo(expected);
     }
 
     static Stream<Arguments> mismatches() {
         String mark = "mark the type @Binary";
         return Stream.of(
-                arguments(Part.KEY, int.class, byKafka(7), mark),
-                arguments(Part.KEY, int.class, byKafka(540090417), mark),
-                arguments(Part.KEY, long.class, byKafka(7L), mark),
-                arguments(Part.KEY, long.class, byKafka(7), "take a @Binary int"),
-                arguments(Part.KEY, int.class, "0x10", "is not the text of"),
-                arguments(Part.KEY, double.class, "1d", "is not the text of"),
-                arguments(Part.KEY, BigInteger.class, "1".repeat(1001), "is not the text of"),
-                arguments(Part.KEY, UUID.class, ID.substring(0, 30), "is not the text of a UUID"),
-                arguments(Part.KEY, UUID.class, new byte[16], mark),
-                arguments(Part.KEY, String.class, byKafka(200L), "take a @Binary long"),
+                arguments(RecordPart.KEY, int.class, byKafka(7), mark),
+                arguments(RecordPart.KEY, int.class, byKafka(540090417), mark),
+                arguments(RecordPart.KEY, long.class, byKafka(7L), mark),
+                arguments(RecordPart.KEY, long.class, byKafka(7), "take a @Binary int"),
+                arguments(RecordPart.KEY, int.class, "0x10", "is not the text of"),
+                arguments(RecordPart.KEY, double.class, "1d", "is not the text of"),
+                arguments(RecordPart.KEY, BigInteger.class, "1".repeat(1001), "is not the text of"),
+                arguments(RecordPart.KEY, UUID.class, ID.substring(0, 30), "is not the text of a UUID"),
+                arguments(RecordPart.KEY, UUID.class, new byte[16], mark),
+                arguments(RecordPart.KEY, String.class, byKafka(200L), "take a @Binary long"),
                 arguments(
-                        Part.KEY,
+                        RecordPart.KEY,
                         long.class,
                         hex("000000000754"),
                         "five-byte prefix; to read it with the registry's client, set key-deserializer"),
@@ -115,22 +115,22 @@ class BytesReadersTest {
                 arguments(HEADER, Date.class, "01/02/2026", "ISO 8601"),
                 arguments(HEADER, Instant.class, "1767323045", "ISO 8601"),
                 arguments(HEADER, LocalDateTime.class, "2026-01-02T04:04:05+01:00", "is not the text of"),
-                arguments(Part.VALUE, int.class, byKafka(49), mark),
-                arguments(Part.VALUE, long.class, hex("3100320033003400"), mark),
-                arguments(Part.VALUE, String.class, "Zoë".getBytes(ISO_8859_1), "is not UTF-8 text: take a byte[]"),
-                arguments(Part.VALUE, Order.class, "\0\0\0\0\7" + ORDER, "five-byte prefix"),
-                arguments(Part.VALUE, Order.class, "\0\0\0\0{" + ORDER, "five-byte prefix"),
-                arguments(Part.VALUE, Order.class, hex("00000186a10261"), "five-byte prefix"),
-                arguments(Part.VALUE, Order.class, "\"{\\\"id\\\":\\\"a\\\"}\"", "JSON encoded twice"),
-                arguments(Part.VALUE, Order.class, "\"eyJpZCI6ImEifQ==\"", "Base64"),
-                arguments(Part.VALUE, Order.class, hex("aced00057372"), "serialized Java object"),
-                arguments(Part.VALUE, Order.class, hex("1f8b0800"), "gzip"),
-                arguments(Part.VALUE, Order.class, "<order/>", "it is XML; set value-deserializer"));
+                arguments(RecordPart.VALUE, int.class, byKafka(49), mark),
+                arguments(RecordPart.VALUE, long.class, hex("3100320033003400"), mark),
+                arguments(RecordPart.VALUE, String.class, "Zoë".getBytes(ISO_8859_1), "is not UTF-8 text: take a byte[]"),
+                arguments(RecordPart.VALUE, Order.class, "\0\0\0\0\7" + ORDER, "five-byte prefix"),
+                arguments(RecordPart.VALUE, Order.class, "\0\0\0\0{" + ORDER, "five-byte prefix"),
+                arguments(RecordPart.VALUE, Order.class, hex("00000186a10261"), "five-byte prefix"),
+                arguments(RecordPart.VALUE, Order.class, "\"{\\\"id\\\":\\\"a\\\"}\"", "JSON encoded twice"),
+                arguments(RecordPart.VALUE, Order.class, "\"eyJpZCI6ImEifQ==\"", "Base64"),
+                arguments(RecordPart.VALUE, Order.class, hex("aced00057372"), "serialized Java object"),
+                arguments(RecordPart.VALUE, Order.class, hex("1f8b0800"), "gzip"),
+                arguments(RecordPart.VALUE, Order.class, "<order/>", "it is XML; set value-deserializer"));
     }
 
     @ParameterizedTest
     @MethodSource("mismatches")
-    void refusesAnotherFormAndSaysWhatToDo(Part part, Class<?> type, Object content, String message) {
+    void refusesAnotherFormAndSaysWhatToDo(RecordPart part, Class<?> type, Object content, String message) {
         assertThatThrownBy(() -> read(plain(part, type), content))
                 .isInstanceOf(UnbindableRecordException.class)
                 .hasMessageContaining(message);
@@ -147,10 +147,10 @@ class BytesReadersTest {
                             random.nextFloat(),
                             random.nextDouble(),
                             random.nextBoolean())
-                    .forEach(value -> assertThat(read(BinaryReader.of(Part.KEY, value.getClass(), ""), byKafka(value)))
+                    .forEach(value -> assertThat(read(BinaryReader.of(RecordPart.KEY, value.getClass(), ""), byKafka(value)))
                             .isEqualTo(value));
         }
-        assertThat(read(BinaryReader.of(Part.KEY, UUID.class, ""), hex(ID.replace("-", ""))))
+        assertThat(read(BinaryReader.of(RecordPart.KEY, UUID.class, ""), hex(ID.replace("-", ""))))
                 .isEqualTo(UUID.fromString(ID));
         assertThat(read(BinaryReader.of(HEADER, BigInteger.class, ""), hex("ff00")))
                 .isEqualTo(BigInteger.valueOf(-256));
@@ -158,7 +158,7 @@ class BytesReadersTest {
 
     @Test
     void aBinaryValueHasJustItsOwnLength() {
-        assertThatThrownBy(() -> read(BinaryReader.of(Part.KEY, Integer.class, "say so"), byKafka(7L)))
+        assertThatThrownBy(() -> read(BinaryReader.of(RecordPart.KEY, Integer.class, "say so"), byKafka(7L)))
                 .hasMessage(
                         "The record's key is no binary Integer, which has 4 bytes and not 8. If it is text, say so");
         assertThatThrownBy(() -> read(BinaryReader.of(HEADER, Boolean.class, "say so"), "1"))

@@ -54,7 +54,7 @@ class Jackson2AnnotationsTest {
         try (GenericApplicationContext context = new GenericApplicationContext()) {
             context.registerBean(JsonMapper.class, () -> mapper);
             context.refresh();
-            JsonReader.create(context, Part.VALUE, ResolvableType.forClass(type));
+            JsonReader.create(context, RecordPart.VALUE, ResolvableType.forClass(type));
         }
     }
 

@@ -6,7 +6,7 @@ import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.dispatch.ListenerStatus;
 import io.penstock.internal.dispatch.StopSwitch;
 import io.penstock.internal.dispatch.StoppedByPolicyException;
-import io.penstock.internal.dispatch.produce.Diagnosis;
+import io.penstock.internal.dispatch.produce.FailureDescription;
 import io.penstock.internal.dispatch.progress.Marks;
 import io.penstock.internal.dispatch.queue.RecordHistory;
 import io.penstock.internal.dispatch.time.Clock;
@@ -107,7 +107,7 @@ public final class FailureJudge {
             Duration delay = configured.delayAfter(breaker.isPacing() ? 1 : record.attempt());
             return new Verdict.Retry(waitFor(RecordHistory.Reason.RETRY, delay, true), true);
         }
-        return action == OnFailure.SKIP ? new Verdict.Skip() : new Verdict.DeadLetter(Diagnosis.of(error));
+        return action == OnFailure.SKIP ? new Verdict.Skip() : new Verdict.DeadLetter(FailureDescription.of(error));
     }
 
     private boolean isPermanent(Throwable error) {

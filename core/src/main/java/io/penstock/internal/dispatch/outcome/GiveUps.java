@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.penstock.internal.dispatch.ListenerStatus;
 import io.penstock.internal.dispatch.Tallies;
 import io.penstock.internal.dispatch.Tally;
-import io.penstock.internal.dispatch.produce.Diagnosis;
+import io.penstock.internal.dispatch.produce.FailureDescription;
 import io.penstock.internal.dispatch.produce.LetterPublisher;
 import io.penstock.internal.dispatch.queue.GiveUpRequest;
 import io.penstock.internal.dispatch.queue.PartitionQueue;
@@ -50,7 +50,7 @@ public final class GiveUps {
         end(delivery, Tally.SKIPPED);
     }
 
-    void deadLetter(Delivery delivery, Diagnosis diagnosis) {
+    void deadLetter(Delivery delivery, FailureDescription diagnosis) {
         QueuedRecord record = delivery.record();
         delivery.queue().beginLetter(record, diagnosis);
         publisher.send(
@@ -88,11 +88,11 @@ public final class GiveUps {
     void carryOut(Delivery delivery) {
         RecordHistory history = requireNonNull(delivery.record().history());
         GiveUpRequest request = history.request();
-        Diagnosis diagnosis = history.diagnosis();
+        FailureDescription diagnosis = history.diagnosis();
         if (request != null && request.action() == OnFailure.SKIP) {
             skip(delivery);
         } else {
-            deadLetter(delivery, diagnosis == null ? Diagnosis.byOperator(history.lastError()) : diagnosis);
+            deadLetter(delivery, diagnosis == null ? FailureDescription.byOperator(history.lastError()) : diagnosis);
         }
     }
 

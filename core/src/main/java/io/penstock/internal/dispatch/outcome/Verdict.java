@@ -1,6 +1,6 @@
 package io.penstock.internal.dispatch.outcome;
 
-import io.penstock.internal.dispatch.produce.Diagnosis;
+import io.penstock.internal.dispatch.produce.FailureDescription;
 import io.penstock.internal.dispatch.queue.RecordHistory;
 import org.apache.kafka.common.KafkaException;
 
@@ -18,7 +18,7 @@ public sealed interface Verdict {
     record Skip() implements Verdict {}
 
     /** It is copied to the dead-letter topic. */
-    record DeadLetter(Diagnosis diagnosis) implements Verdict {}
+    record DeadLetter(FailureDescription diagnosis) implements Verdict {}
 
     /** The listener stops, and leaves it uncommitted. */
     record Stop(KafkaException cause) implements Verdict {}

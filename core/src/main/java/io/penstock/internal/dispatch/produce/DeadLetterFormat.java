@@ -43,7 +43,7 @@ public record DeadLetterFormat(
         return replaying ? sourceTopic : Objects.requireNonNullElse(fixedTopic, sourceTopic + "-dlt");
     }
 
-    Headers headers(Headers own, RecordInfo record, Diagnosis diagnosis) {
+    Headers headers(Headers own, RecordInfo record, FailureDescription diagnosis) {
         Headers headers = new RecordHeaders();
         for (Header header : own) {
             if (!isReplaced(header.key())) {

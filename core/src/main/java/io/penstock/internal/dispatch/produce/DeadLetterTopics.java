@@ -3,7 +3,7 @@ package io.penstock.internal.dispatch.produce;
 import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.engine.Engine;
 import io.penstock.internal.engine.EngineConfig;
-import io.penstock.internal.engine.IndifferentListener;
+import io.penstock.internal.engine.NoOpEngineListener;
 import io.penstock.internal.engine.ThreadedEngine;
 import java.time.Duration;
 import java.util.HashMap;
@@ -87,7 +87,7 @@ final class DeadLetterTopics {
     }
 
     /** The engine owns no partition, and its errors fail the look-ups, so only its death is news. */
-    private static final class DeathWatch extends IndifferentListener {
+    private static final class DeathWatch extends NoOpEngineListener {
 
         private volatile boolean hasDied;
 

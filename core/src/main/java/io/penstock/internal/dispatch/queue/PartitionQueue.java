@@ -3,7 +3,7 @@ package io.penstock.internal.dispatch.queue;
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.internal.dispatch.ListenerStatus;
-import io.penstock.internal.dispatch.produce.Diagnosis;
+import io.penstock.internal.dispatch.produce.FailureDescription;
 import io.penstock.internal.dispatch.progress.KeyHash;
 import io.penstock.internal.dispatch.progress.Marks;
 import io.penstock.internal.dispatch.progress.OffsetTracker;
@@ -269,7 +269,7 @@ public final class PartitionQueue {
     }
 
     /** The record's bytes stay where they are until {@link #giveUp} or {@link #letterRefused}. */
-    public void beginLetter(QueuedRecord record, Diagnosis diagnosis) {
+    public void beginLetter(QueuedRecord record, FailureDescription diagnosis) {
         RecordHistory history = requireNonNull(record.history());
         histories.update(history, each -> each.setDiagnosis(diagnosis));
         histories.setWait(history, null);

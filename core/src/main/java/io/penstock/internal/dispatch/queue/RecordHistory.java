@@ -3,7 +3,7 @@ package io.penstock.internal.dispatch.queue;
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.internal.dispatch.ListenerStatus;
-import io.penstock.internal.dispatch.produce.Diagnosis;
+import io.penstock.internal.dispatch.produce.FailureDescription;
 import org.jspecify.annotations.Nullable;
 
 /** What is known of a record that has not simply succeeded. It outlives the record's bytes, if those leave memory. */
@@ -22,7 +22,7 @@ public final class RecordHistory {
     private int batchLimit = Integer.MAX_VALUE;
     private ListenerStatus.@Nullable ErrorSummary lastError;
     private @Nullable Wait wait;
-    private @Nullable Diagnosis diagnosis;
+    private @Nullable FailureDescription diagnosis;
     private int failedSends;
     private @Nullable GiveUpRequest request;
 
@@ -132,11 +132,11 @@ public final class RecordHistory {
     }
 
     /** Null until it is to become a dead letter. */
-    public @Nullable Diagnosis diagnosis() {
+    public @Nullable FailureDescription diagnosis() {
         return diagnosis;
     }
 
-    void setDiagnosis(Diagnosis newDiagnosis) {
+    void setDiagnosis(FailureDescription newDiagnosis) {
         diagnosis = newDiagnosis;
     }
 

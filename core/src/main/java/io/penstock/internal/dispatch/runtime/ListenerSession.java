@@ -82,7 +82,7 @@ final class ListenerSession {
         services = new ListenerServices(context, waits, new EarlierCalls(context, waits), callbacks, endOffsets);
         standstills = new StandstillStalls(settings.id(), settings.stallTimeout(), listener.live()::isPaused);
         retention = new RetentionWatch(settings.id(), context.clock(), context.control());
-        model = ModelChoice.of(settings).create(context);
+        model = DispatchModelChoice.of(settings).create(context);
         List<MemberPlan> plans = MemberPlan.of(settings, listener.subscription());
         buffers = listener.environment().buffers(settings.maxBufferedBytes());
         // Each member has half for fetched bytes, and half for decoded ones.

@@ -109,7 +109,7 @@ final class RestartableRuntime implements ListenerRuntime {
 
     @Override
     public void setWorkers(int workers) {
-        change(() -> ModelChoice.of(settings()).setWorkers(listener, workers));
+        change(() -> DispatchModelChoice.of(settings()).setWorkers(listener, workers));
     }
 
     @Override

@@ -32,7 +32,7 @@ final class StatusSnapshots {
                 List.of(),
                 List.of(),
                 0,
-                ModelChoice.of(listener.settings()).workers(listener),
+                DispatchModelChoice.of(listener.settings()).workers(listener),
                 0,
                 0,
                 listener.live().rateLimit());
@@ -91,7 +91,7 @@ final class StatusSnapshots {
                 List.copyOf(members),
                 List.copyOf(partitions.values()),
                 bytes,
-                ModelChoice.of(listener.settings()).workers(listener),
+                DispatchModelChoice.of(listener.settings()).workers(listener),
                 session.busyWorkers(),
                 unfinished,
                 listener.live().rateLimit());

@@ -2,7 +2,7 @@ package io.penstock.internal.dispatch.simulation;
 
 import io.penstock.internal.dispatch.Call;
 import io.penstock.internal.dispatch.RecordHandler;
-import io.penstock.internal.dispatch.produce.Diagnosis;
+import io.penstock.internal.dispatch.produce.FailureDescription;
 import io.penstock.internal.dispatch.produce.LetterPublisher;
 import io.penstock.internal.dispatch.simulation.SimulatedLog.Entry;
 import io.penstock.internal.record.RecordBlock;
@@ -260,7 +260,7 @@ final class SimulatedListener implements RecordHandler, LetterPublisher {
     }
 
     @Override
-    public void send(RecordBlock block, int index, RecordInfo info, Diagnosis diagnosis, Consumer<Throwable> done) {
+    public void send(RecordBlock block, int index, RecordInfo info, FailureDescription diagnosis, Consumer<Throwable> done) {
         Entry entry = ledgers[info.partition()].log.entryOf(info);
         Ledger ledger = lastLedgers.get(entry);
         ledger.letterSent(entry);

@@ -1,6 +1,0 @@
-package io.penstock.autoconfigure.internal.binding;
-
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-
-/** A record that the filters have let through, and its number in the call. */
-record Admitted(int index, ConsumerRecord<?, ?> record) {}

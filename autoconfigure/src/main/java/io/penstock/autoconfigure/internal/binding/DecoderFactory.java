@@ -1,0 +1,149 @@
+package io.penstock.autoconfigure.internal.binding;
+
+import io.penstock.autoconfigure.internal.springkafka.DeserializerClasses;
+import io.penstock.container.ListenerConfigurationException;
+import io.penstock.internal.support.Causes;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Stream;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.Deserializer;
+import org.apache.kafka.common.serialization.StringDeserializer;
+import org.springframework.beans.BeanUtils;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.function.SingletonSupplier;
+
+/** Makes one listener's decoders from its deserializer settings, and closes the deserializers that they use.
+ * Only the thread that binds the listener changes its state. */
+final class DecoderFactory implements AutoCloseable {
+
+    private final ConfigurableApplicationContext context;
+    private final Map<String, Object> kafkaKeys;
+    private final Map<String, Lock> beanLocks;
+    private final BytesReaders readers;
+    private final List<ThreadSafeDeserializers> opened = new ArrayList<>();
+    private final Set<RecordPart> decoded = new HashSet<>();
+    private boolean readsJson;
+
+    /** @param beanLocks by bean name, shared by all listeners */
+    DecoderFactory(ConfigurableApplicationContext context, Map<String, Object> kafkaKeys, Map<String, Lock> beanLocks) {
+        this.context = context;
+        this.kafkaKeys = kafkaKeys;
+        this.beanLocks = beanLocks;
+        this.readers = new BytesReaders(context);
+    }
+
+    BytesReaders readers() {
+        return readers;
+    }
+
+    /** Whether a decoder has been made for this part. */
+    boolean decodes(RecordPart part) {
+        return decoded.contains(part);
+    }
+
+    /** Whether the application's mapper reads the value. */
+    boolean readsJson() {
+        return readsJson;
+    }
+
+    Decoder of(RecordPart part, DeclaredParameter declared) {
+        decoded.add(part);
+        String name = DeserializerClasses.toRun(kafkaKeys, part.name());
+        Class<?> wanted = declared.boxed();
+        // These two would only add a copy.
+        if (name.isEmpty() || (name.equals(StringDeserializer.class.getName()) && isUtf8(part))) {
+            return new Decoder.Direct(part.isKey(), noted(part, readers.of(part, declared)));
+        }
+        if (name.equals(ByteArrayDeserializer.class.getName())) {
+            return new Decoder.Direct(
+                    part.isKey(),
+                    wanted == Object.class ? BytesReaders.BYTES : noted(part, readers.of(part, declared)));
+        }
+        if (DeserializerClasses.readsJson(name) && !ClassUtils.isPresent(name, context.getClassLoader())) {
+            return inPlaceOfSpringJson(part, declared);
+        }
+        ThreadSafeDeserializers deserializers = open(part, name);
+        opened.add(deserializers);
+        Class<?> made = ResolvableType.forClass(Deserializer.class, deserializers.type())
+                .getGeneric(0)
+                .toClass();
+        if (isReadable(made) && !wanted.isAssignableFrom(made)) {
+            BytesReader reader = noted(part, readers.of(part, declared));
+            return new Decoder.Deserializing(part, deserializers, wanted, () -> reader);
+        }
+        if (!wanted.isAssignableFrom(made) && !made.isAssignableFrom(wanted) && !made.isInterface()) {
+            throw new ListenerConfigurationException(
+                    "It takes its %s as %s, but %s makes a %s."
+                            .formatted(part.name(), wanted.getName(), deserializers.name(), made.getName()),
+                    "Change the parameter's type, or set " + part.name() + "-deserializer for this listener.");
+        }
+        return new Decoder.Deserializing(
+                part, deserializers, wanted, SingletonSupplier.of(() -> readers.of(part, declared)));
+    }
+
+    private BytesReader noted(RecordPart part, BytesReader reader) {
+        readsJson |= !part.isKey() && reader.usesMapper();
+        return reader;
+    }
+
+    private static boolean isReadable(Class<?> made) {
+        return CharSequence.class.isAssignableFrom(made) || BytesReaders.isBytes(made);
+    }
+
+    private boolean isUtf8(RecordPart part) {
+        return Stream.of(part.name() + ".deserializer.encoding", "deserializer.encoding")
+                .map(key -> DeserializerClasses.text(kafkaKeys.get(key)))
+                .allMatch(encoding -> encoding.matches("(?i)(utf-?8)?"));
+    }
+
+    /** The application has dropped spring-kafka, and kept its settings. */
+    private Decoder inPlaceOfSpringJson(RecordPart part, DeclaredParameter declared) {
+        JsonReader json = readers.json(part, declared.type());
+        DeserializerClasses.checkCanBeReplaced(
+                kafkaKeys, part.name(), declared.boxed(), json.renamesFields(), context.getClassLoader());
+        return new Decoder.Direct(part.isKey(), json);
+    }
+
+    private ThreadSafeDeserializers open(RecordPart part, String name) {
+        try {
+            if (!context.containsBean(name)) {
+                Class<?> type = ClassUtils.forName(name, context.getClassLoader());
+                return ThreadSafeDeserializers.Pool.of(() -> {
+                    Deserializer<?> instance = BeanUtils.instantiateClass(type, Deserializer.class);
+                    instance.configure(kafkaKeys, part.isKey());
+                    return instance;
+                });
+            }
+            if (context.isPrototype(name)) {
+                return ThreadSafeDeserializers.Pool.of(() -> context.getBean(name, Deserializer.class));
+            }
+            return new ThreadSafeDeserializers.Shared(
+                    context.getBean(name, Deserializer.class),
+                    beanLocks.computeIfAbsent(name, unused -> new ReentrantLock()));
+        } catch (ClassNotFoundException e) {
+            throw new ListenerConfigurationException(
+                    "Its " + part.name() + " deserializer, '" + name + "', is neither a bean nor a class.",
+                    "Give a bean's name or a full class name in " + part.name() + "-deserializer.",
+                    e);
+        } catch (Exception | LinkageError e) {
+            throw new ListenerConfigurationException(
+                    "Its " + part.name() + " deserializer, '" + name + "', cannot be set up: " + Causes.describe(e)
+                            + ".",
+                    "It must implement Kafka's Deserializer, and find what it needs under properties.",
+                    Causes.printable(e));
+        }
+    }
+
+    @Override
+    public void close() {
+        opened.forEach(ThreadSafeDeserializers::close);
+    }
+}

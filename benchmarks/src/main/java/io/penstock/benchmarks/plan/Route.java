@@ -1,9 +1,0 @@
-package io.penstock.benchmarks.plan;
-
-/** How a side reaches the broker. */
-public enum Route {
-    PLAIN,
-    TLS,
-    /** Through a proxy that adds 20 ms to each round trip. */
-    DELAYED
-}
