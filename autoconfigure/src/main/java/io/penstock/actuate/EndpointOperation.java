@@ -87,7 +87,7 @@ final class EndpointOperation {
         };
     }
 
-    /** Leaves out fields that no operation uses, since nobody knows what they hold. */
+    /** Leaves out the fields that no operation uses, because they could hold anything, secrets included. */
     @Override
     public String toString() {
         return name + field("topic", topic) + field("partition", partition) + field("offset", offset) + field("to", to);

@@ -14,7 +14,7 @@ import java.util.concurrent.ConcurrentHashMap;
 final class PenstockMeters implements ListenerInstrumentation {
 
     private final MeterRegistry registry;
-    // Apart from the rest, because a listener needs its timers before it exists.
+    // Timers are kept apart from the other meters, because they are needed to construct the listener.
     private final Map<String, MeterGroup> timers = new ConcurrentHashMap<>();
     private final Map<ListenerRuntime, ListenerMeters> listeners = new ConcurrentHashMap<>();
 

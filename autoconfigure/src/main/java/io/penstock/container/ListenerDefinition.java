@@ -34,7 +34,7 @@ public record ListenerDefinition(
         return new Builder(id);
     }
 
-    /** The settings may hold secrets. */
+    /** Leaves out the settings, because they may hold secrets. */
     @Override
     public String toString() {
         return "ListenerDefinition[" + id + "]";

@@ -73,7 +73,8 @@ final class AssignorCalls implements AssignorRunner {
         throwEarlierFailure();
         Call<?> call;
         do {
-            // It is read first, since the steps before a call that comes meanwhile may not all have been run.
+            // The call is read before the rebalance steps run, so that a call that arrives meanwhile cannot overtake
+            // the steps before it.
             call = running ? null : waiting.get();
             earlierSteps.run();
             run(call);

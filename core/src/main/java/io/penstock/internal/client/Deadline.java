@@ -5,7 +5,10 @@ import java.time.Duration;
 /** When a call must return, on {@link System#nanoTime()}'s scale. */
 record Deadline(long nanos) {
 
-    /** Callers pass {@code Long.MAX_VALUE} of any unit for "no limit". */
+    /**
+     * Longer timeouts are cut to this to avoid overflow, because callers pass {@code Long.MAX_VALUE} of any unit for
+     * "no limit".
+     */
     private static final Duration LONGEST = Duration.ofDays(36_500);
 
     static Deadline after(Duration timeout) {

@@ -159,7 +159,8 @@ public final class PollingConsumer<K, V> {
         }
         while (!reader.hasPosition()) {
             if (inbox.hasLoss() && reader.offset() != PartitionReader.UNKNOWN) {
-                // No other position will come, and until its next poll the application still thinks it is the owner.
+                // The partition will get no new position, and the application counts as its owner until the next poll,
+                // so the last one is returned.
                 break;
             }
             subscriber.flush();

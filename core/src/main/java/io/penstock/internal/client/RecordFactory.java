@@ -17,7 +17,10 @@ final class RecordFactory<K, V> {
 
     /** The form in which a deserializer gets its bytes. The block is reused, so what may be kept must be a copy. */
     private enum Input {
-        /** Kafka's own deserializer for text keeps nothing. */
+        /**
+         * The deserializer gets a view of the bytes, which is safe because Kafka's own deserializer for text keeps no
+         * reference to it.
+         */
         VIEW,
         /** The inherited method for buffers would only copy the bytes once more. */
         ARRAY,

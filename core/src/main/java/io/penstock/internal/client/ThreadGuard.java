@@ -48,7 +48,7 @@ public final class ThreadGuard {
         Thread thread = Thread.currentThread();
         Thread inside = owner.compareAndExchange(null, thread);
         if (inside != null && inside != thread) {
-            // Applications match on the first sentence.
+            // The first sentence is KafkaConsumer's, because applications match on it.
             throw new ConcurrentModificationException(
                     "KafkaConsumer is not safe for multi-threaded access. Nor is PenstockConsumer: thread "
                             + thread.getName() + " called it while " + inside.getName() + " was inside");

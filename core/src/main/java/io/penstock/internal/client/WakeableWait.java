@@ -55,7 +55,7 @@ final class WakeableWait {
         throwIfAborted();
         while (!future.isDone()) {
             meanwhile.run();
-            // A wait inside it may have used up the future's signal.
+            // The future is checked again, because a wait inside the task just run may have used up its signal.
             sleep(future.isDone() ? 0 : Long.MAX_VALUE);
             throwIfAborted();
         }

@@ -176,7 +176,7 @@ public record DispatchSettings(
         }
     }
 
-    /** The properties may hold secrets. */
+    /** Leaves out the properties, because they may hold secrets. */
     @Override
     public String toString() {
         return "DispatchSettings[" + id + "]";

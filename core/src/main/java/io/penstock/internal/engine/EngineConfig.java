@@ -23,7 +23,7 @@ public record EngineConfig(Map<String, Object> properties, Caller caller, LongSu
         DISPATCHING
     }
 
-    /** The properties may hold secrets. */
+    /** Leaves out the properties, because they may hold secrets. */
     @Override
     public String toString() {
         return "EngineConfig" + properties.keySet();

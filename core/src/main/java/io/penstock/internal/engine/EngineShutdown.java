@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** Ends the engine in order: first the waiting commits go out, then the leave. Owned by the engine thread. */
 final class EngineShutdown {
 
-    /** Closing fetch sessions is a courtesy, and not worth a longer wait. */
+    /** Brokers expire fetch sessions by themselves, so closing them is not worth a longer wait. */
     private static final long SESSION_CLOSE_MS = 200;
 
     /** Even a close with no time at all gives the leave a chance, or the group would wait a session timeout. */

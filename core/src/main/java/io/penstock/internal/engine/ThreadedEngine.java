@@ -40,7 +40,7 @@ public final class ThreadedEngine implements Engine {
 
     /** Checks the settings and starts the thread, which connects when it first needs to. */
     public static Engine start(EngineConfig config, EngineListener listener) {
-        // With no reporter, it has no thread or other resource to close.
+        // A registry without reporters holds no thread or other resource, so nobody needs to close it.
         return start(config, listener, new Metrics());
     }
 

@@ -364,7 +364,7 @@ final class BrokerFetches {
         shared.metadata().refresh();
     }
 
-    /** Frees the broker's session slot, as a courtesy. */
+    /** Closes the fetch session, so that the broker can give its slot to another consumer before it expires. */
     CompletableFuture<Void> close() {
         CompletableFuture<Void> closed = new CompletableFuture<>();
         FetchRequestData body = session.close();

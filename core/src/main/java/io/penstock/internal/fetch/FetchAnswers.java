@@ -77,7 +77,8 @@ final class FetchAnswers {
         if (scan.unreadable()) {
             state.markUnreadable();
         } else if (scan.end().offset() == target.from().offset()) {
-            // Nothing new, which a damaged header can also look like; the decoder will tell.
+            // The response has no record beyond the fetch position. A damaged header can look the same, and the decoder
+            // reports that.
             state.backoff().fail();
             context.problems().report(state.subject(), "The broker sent only earlier records for " + at(target));
         } else {

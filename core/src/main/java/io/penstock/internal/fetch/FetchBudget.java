@@ -14,10 +14,13 @@ import java.util.function.LongSupplier;
  */
 public final class FetchBudget {
 
-    /** A response this old that is mostly read is no longer just being worked through. */
+    /**
+     * After this long, the unread rest of a mostly read response is unlikely to be read soon, and only ties up its
+     * buffer.
+     */
     static final long WASTED_AFTER_MS = 500;
 
-    /** What a response costs in objects, however few its bytes. */
+    /** The bytes charged for the objects that hold a response, so that many tiny responses also fill the budget. */
     private static final int RESPONSE_OVERHEAD = 256;
 
     private final LongSupplier limit;

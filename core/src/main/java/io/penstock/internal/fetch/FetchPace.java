@@ -17,10 +17,13 @@ final class FetchPace {
      */
     record Wait(int millis, int minBytes, boolean mayBeHeld) {}
 
-    /** For a fetch that others wait behind, and that may find nothing. */
+    /** The wait for a fetch that may find nothing. It is short because other partitions are queued behind it. */
     private static final int GLANCE_MS = 25;
 
-    /** For a fetch that others wait behind, and that is answered as soon as its records have been read. */
+    /**
+     * The wait for a fetch with a known backlog. It can be longer, because the broker answers as soon as it has read
+     * the records.
+     */
     private static final int READ_MS = 500;
 
     private static final int LONGEST_READ_MS = 16_000;

@@ -22,7 +22,7 @@ record FetchSizes(
     /** The last batch is usually cut off and sent again, so few batches mean much waste. */
     private static final int BATCHES_PER_PARTITION = 16;
 
-    /** The most for one response, headers included. */
+    /** The most bytes that one response may take, headers included. */
     int responseBytes() {
         // Idle brokers keep their reservations during long polls, so together they get only half.
         long share = Math.min(budget / Math.max(8, 2L * brokers), JvmMemory.LIMITS.largestBatch());

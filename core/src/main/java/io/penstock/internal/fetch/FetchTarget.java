@@ -21,7 +21,7 @@ record FetchTarget(
         return state.partition();
     }
 
-    /** Whether a broker that remembers the other needs no word of this one. */
+    /** Whether both ask for the same data, in which case a fetch session need not send the partition again. */
     boolean asksTheSameAs(FetchTarget other) {
         return from.offset() == other.from.offset()
                 && leaderEpoch == other.leaderEpoch

@@ -136,7 +136,7 @@ public final class Fetcher {
             if (node == null
                     || leader.offline().contains(replica)
                     || !leader.replicas().contains(replica)) {
-                // The leader may go on naming it for a while, so do not ask again at once.
+                // The leader may keep recommending the unusable follower for a while, so the next fetch backs off.
                 state.readFromLeader();
                 state.backoff().fail();
                 metadata.refresh();

@@ -11,12 +11,15 @@ import java.util.Map;
 import java.util.WeakHashMap;
 
 /**
- * Stands between a leader's word that a position is not in its log and the giving up of that position. A leader that was
- * replaced without knowing it says just that of every offset that its successor has written. Owned by the engine thread.
+ * Has other brokers confirm a leader before a position is given up on its word. A leader that was replaced without
+ * knowing it calls every offset that its successor has written out of range. Owned by the engine thread.
  */
 final class LeaderConfirmation {
 
-    /** The wait is news only when it outlasts a few metadata requests. */
+    /**
+     * A wait for confirmation is reported as a problem only after this long, because a few metadata requests are
+     * normal.
+     */
     private static final long REPORT_AFTER_MS = 5_000;
 
     private record Doubt(long offset, int leaderEpoch, int ticket, long since) {}
@@ -32,7 +35,7 @@ final class LeaderConfirmation {
 
     /**
      * Whether two brokers, asked since this was first called for the offset, know no leader newer than that of this epoch.
-     * If not, works towards it.
+     * If not, this asks for the metadata that can confirm it.
      */
     boolean confirmsLeader(OwnedPartition state, long offset, int leaderEpoch) {
         Leader leader = metadata.view().leader(state.partition());

@@ -64,7 +64,8 @@ final class LogEnds {
         var answer = offsets.find(feed.partition(), SubscriptionState.LATEST, isolation);
         questions.put(feed, new Question(answer, context.clock().now()));
         answer.thenAccept(end -> {
-            // A fetch that has brought records meanwhile knows a later end.
+            // If a fetch has brought records since the question was asked, it has reported a newer end than this
+            // answer.
             if (end.isPresent() && feed.cursor().offset() <= cursor) {
                 long before = feed.endOffset();
                 then.accept(end.get().offset());

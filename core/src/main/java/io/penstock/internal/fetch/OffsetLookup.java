@@ -53,7 +53,10 @@ public final class OffsetLookup {
         this.metadata = metadata;
     }
 
-    /** Tries until the result is complete, by this or by any other hand. It is empty if no record is that new. */
+    /**
+     * Retries until a broker answers or someone else completes the result, as a timeout does. The result is empty if no
+     * record is that new.
+     */
     public CompletableFuture<Optional<OffsetAndTimestamp>> find(TopicPartition partition, long timestamp) {
         return find(partition, timestamp, context.isolationLevel());
     }

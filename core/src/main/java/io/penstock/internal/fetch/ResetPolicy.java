@@ -43,7 +43,7 @@ public final class ResetPolicy {
         return policy.equals("none");
     }
 
-    /** The group has committed nothing for these. */
+    /** Applies the reset policy to partitions for which the group has committed no offset. */
     void noOffset(List<OwnedPartition> states) {
         List<OwnedPartition> refused = new ArrayList<>();
         for (OwnedPartition state : states) {

@@ -30,7 +30,7 @@ public final class StandstillWatch {
 
     private static final long LOOK_EVERY_MS = 1_000;
 
-    /** What the last look saw of one partition. */
+    /** The state of one partition at the previous check. */
     private static final class Seen {
         private long offset = -1;
         private long movedAt;

@@ -9,7 +9,7 @@ import java.util.function.Supplier;
  */
 public interface AssignorRunner {
 
-    /** For a caller that has no thread of its own to lend. */
+    /** Runs assignors on the engine thread, for callers that have no polling thread on which to run them. */
     AssignorRunner ON_ENGINE_THREAD = new AssignorRunner() {
         @Override
         public <T> CompletableFuture<T> submit(Supplier<T> call, boolean holdsUpCommits) {

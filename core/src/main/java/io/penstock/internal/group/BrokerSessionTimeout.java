@@ -50,7 +50,7 @@ final class BrokerSessionTimeout {
         });
     }
 
-    /** A refusal comes as a result with no settings. */
+    /** A broker that refuses the request answers with no settings, which leaves the timeout as it is. */
     private void onResponse(DescribeConfigsResponseData response) {
         response.results().stream()
                 .flatMap(result -> result.configs().stream())

@@ -46,7 +46,7 @@ final class Committer {
         /** How often the member has lost its partitions. */
         int losses();
 
-        /** Hears of an error that may say something about the member's place in the group. */
+        /** Is told of a commit's error, which may show that the member is no longer in the group. */
         void onCommitError(Errors error, MemberIdentity sentAs);
     }
 
@@ -295,7 +295,7 @@ final class Committer {
                 && (member.state() != MemberState.MEMBER || !member.identity().equals(sentAs));
     }
 
-    /** What the caller is told, or null to try again. */
+    /** The exception with which the commit fails, or null if it should be sent again. */
     private @Nullable KafkaException failure(
             PendingCommit commit, TopicPartition partition, Errors error, boolean topicGone, MemberIdentity sentAs) {
         boolean ofListener = requireNonNull(commit.open().get(partition)).feed() != null;

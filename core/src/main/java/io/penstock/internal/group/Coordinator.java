@@ -271,7 +271,7 @@ final class Coordinator {
         } else if (route == null) {
             doubtedUntil = clock.now() + OVERDUE_MS;
         } else if (clock.now() >= doubtedUntil) {
-            // It may only be slow, and then many look-ups would add to the cluster's load.
+            // The coordinator may only be slow, and frequent look-ups would then add to the cluster's load.
             backoff.holdFor(LOOKUP_INTERVAL_WHILE_OVERDUE_MS);
             return;
         }

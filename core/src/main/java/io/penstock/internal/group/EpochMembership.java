@@ -92,7 +92,7 @@ final class EpochMembership extends Membership {
         target = null;
     }
 
-    /** Only the coordinator starts a rebalance here. */
+    /** Does nothing, because under KIP-848 only the coordinator starts a rebalance. */
     @Override
     void requestRebalance(String reason) {}
 
@@ -188,7 +188,8 @@ final class EpochMembership extends Membership {
         heartbeatAt = LoopClock.NEVER;
         send(route, api, 0, body, response -> onResponse(response, sentAt), failure -> {
             onHeartbeatFailed();
-            // The coordinator may have acted on the request all the same.
+            // The coordinator may have handled the request although no answer came, and so may have registered the
+            // instance id.
             mayHoldInstanceId = true;
             if (failure instanceof UnsupportedVersionException) {
                 onUnsupported.accept(failure);

@@ -74,7 +74,7 @@ final class FailoverBackoff {
         return backoff.isDue();
     }
 
-    /** Whether the failures have gone on for so long that they are worth a report. */
+    /** Whether the failures have lasted for the longest back-off, after which they are reported as a problem. */
     boolean isLasting() {
         return clock.now() - failingSince >= longestMs;
     }

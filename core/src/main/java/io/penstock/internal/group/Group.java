@@ -111,7 +111,7 @@ public final class Group {
         membership.leave(operation);
     }
 
-    /** From now on, commits do not wait for a slow leader. */
+    /** Notes that a close is coming, so that commits no longer wait for a group leader that is slow to assign. */
     public void expectClose() {
         membership.expectClose();
     }

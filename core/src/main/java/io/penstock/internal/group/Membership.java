@@ -326,7 +326,8 @@ abstract class Membership implements Committer.Member {
     /** Handles an error that the protocol has no cure for. The request is retried, since an operator may put it right. */
     final void refuse(Errors error, @Nullable String detail) {
         if (error == Errors.FENCED_INSTANCE_ID) {
-            // This ends the engine, since joining again would fence the twin in its turn.
+            // This ends the engine, because joining again would in turn fence the other consumer that has this instance
+            // id.
             String twin = "Another consumer in group " + coordinator.groupId() + " has taken group.instance.id "
                     + identity.instanceId();
             throw coordinator.refusal(error, context.dispatching() ? twin : detail);

@@ -100,7 +100,7 @@ final class OwnerLookup {
         } catch (RuntimeException unreadable) {
             return NoAnswer.UNAVAILABLE;
         }
-        // A stable group has a member, and so has one that was described truly.
+        // A stable group always has a member, so an answer without members cannot be trusted.
         return group.members().isEmpty()
                 ? NoAnswer.UNAVAILABLE
                 : new Owners(group.members().size(), assigned, claimed);

@@ -71,7 +71,9 @@ final class PendingLeave<R extends ApiMessage> {
         backoff.failOver();
     }
 
-    /** The time runs from the first setback. */
+    /**
+     * Whether to give up on leaving. The time allowed for retries starts with the first call, after the first failure.
+     */
     private boolean isOutOfTime() {
         giveUpAt = Math.min(giveUpAt, clock.now() + RETRY_FOR_MS);
         return clock.reached(giveUpAt);

@@ -30,7 +30,7 @@ final class UnownedPartitionWatch {
     /** The mean time between one member's looks is at least this many heartbeat intervals. */
     private static final int LEAST_INTERVALS_PER_LOOK = 10;
 
-    /** Each refusal may be a line in the broker's security log. */
+    /** The wait is long because the broker may write each refusal to its security log. */
     private static final long WAIT_AFTER_REFUSAL_MS = 600_000;
 
     private final StepContext context;

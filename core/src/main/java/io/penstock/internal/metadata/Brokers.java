@@ -69,7 +69,7 @@ public final class Brokers {
         known.put(node.id(), node);
     }
 
-    /** Whether there is a second address to ask. */
+    /** Whether the cluster lists more than one broker, so that an answer can be checked with another. */
     boolean areSeveral() {
         return listed.size() > 1;
     }
@@ -168,7 +168,7 @@ public final class Brokers {
         chosen = route;
     }
 
-    /** Makes {@link #any} look elsewhere. */
+    /** Notes that this broker has failed, so that {@link #any} prefers the others. */
     public void failed(Route route) {
         Route control = route.on(Route.Lane.CONTROL);
         failedAt.put(control, clock.now());

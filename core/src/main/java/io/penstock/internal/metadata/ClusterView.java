@@ -53,7 +53,7 @@ public final class ClusterView {
         return brokers;
     }
 
-    /** Changes with every answer. */
+    /** A number that changes with every metadata response, so that callers can tell when to look again. */
     public int version() {
         return version;
     }
@@ -118,7 +118,7 @@ public final class ClusterView {
         return true;
     }
 
-    /** In the form that assignors take. */
+    /** This view as Kafka's {@code Cluster}, which is what assignors take. */
     public Cluster toCluster() {
         List<PartitionInfo> partitions = new ArrayList<>();
         topics.values().forEach(topic -> partitions.addAll(topic.describe(brokers.all())));
@@ -159,7 +159,7 @@ public final class ClusterView {
             } else if (known != null) {
                 topics.put(name, known);
             } else {
-                // It was deleted, and one broker's word does not bring it back.
+                // The topic is known to be deleted, and one broker that still lists it may only be lagging.
                 absent.add(name);
             }
         }

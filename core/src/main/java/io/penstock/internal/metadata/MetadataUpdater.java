@@ -28,7 +28,7 @@ public final class MetadataUpdater {
 
     private static final String SUBJECT = "metadata";
 
-    /** After this long without a request for more, the next one is not made to wait. */
+    /** When no refresh has been asked for in this long, the next one is sent without back-off. */
     private static final long CALM_AFTER_MS = 3_000;
 
     /** At the start, a bootstrap server and two brokers are asked one straight after the other. */
@@ -103,7 +103,9 @@ public final class MetadataUpdater {
         return nextTicket();
     }
 
-    /** A ticket for {@link #isConfirmed}, which asks for nothing yet. */
+    /**
+     * The number of the next metadata request, to pass to {@link #isConfirmed} later. This does not ask for a refresh.
+     */
     public int nextTicket() {
         return sent + 1;
     }
@@ -117,7 +119,7 @@ public final class MetadataUpdater {
         boolean confirmed = brokers.areSeveral()
                 ? answeredBy.values().stream().filter(last -> last >= ticket).count() >= 2
                 : !brokers.all().isEmpty();
-        // The answer to a request in flight may be the one that is missing.
+        // A request in flight may bring the missing confirmation, so no other is asked for until it is answered.
         if (!confirmed && !inFlight) {
             refreshWanted = true;
             wantsAnotherBroker = true;

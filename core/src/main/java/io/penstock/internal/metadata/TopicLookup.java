@@ -41,7 +41,7 @@ public final class TopicLookup {
         this.brokers = brokers;
     }
 
-    /** Tries until the result is complete, by this or by any other hand. */
+    /** Retries until a broker answers or someone else completes the result, as a timeout does. */
     public void describe(@Nullable Set<String> topics, CompletableFuture<Map<String, List<PartitionInfo>>> result) {
         waiting.add(new Query(topics, result, context.newBackoff()));
     }

@@ -18,7 +18,7 @@ final class BatchHeader {
 
     private final CRC32C crc = new CRC32C();
 
-    /** Of the whole batch, as it was fetched. */
+    /** The size in bytes of the whole batch, as it was fetched. */
     int size;
 
     long baseOffset;

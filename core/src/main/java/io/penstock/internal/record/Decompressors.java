@@ -38,7 +38,9 @@ final class Decompressors {
         return reused == null ? new Decompressor() : reused;
     }
 
-    /** Its buffers are the likeliest to be in a processor's cache. */
+    /**
+     * Takes the decompressor that was used last, because its buffers are the likeliest to be in a processor's cache.
+     */
     private synchronized @Nullable Decompressor lastUsed() {
         return idle.pollFirst();
     }

@@ -62,7 +62,7 @@ public final class RecordBlock {
         return next;
     }
 
-    /** Overwritten by the next filling, so it must never reach user code. */
+    /** The block's own array. It is overwritten when the block is reused, so it must never reach user code. */
     public byte[] data() {
         return data;
     }
@@ -277,7 +277,7 @@ public final class RecordBlock {
     }
 
     private void resizeColumns(int records) {
-        // Both change or neither, should the heap refuse the second.
+        // Both arrays are allocated before either is replaced, so that running out of heap leaves the block consistent.
         long[] resizedStamps = Arrays.copyOf(stamps, records * STAMPS);
         spans = Arrays.copyOf(spans, records * SPANS);
         stamps = resizedStamps;

@@ -17,7 +17,10 @@ public final class FetchedBatches {
         /** Gives up one partition's share. Any thread may call it. */
         void release(int bytes);
 
-        /** Whether a few long-lived bytes keep much more memory from being reused. */
+        /**
+         * Whether most of this buffer has been read for a while, so that its few unread bytes keep it from being
+         * reused.
+         */
         boolean isMostlyWasted(long now);
     }
 

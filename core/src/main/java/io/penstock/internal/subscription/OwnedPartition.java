@@ -49,7 +49,7 @@ public final class OwnedPartition {
         return partition;
     }
 
-    /** Under which its problems are reported. */
+    /** The key under which this partition's problems are reported. */
     public String subject() {
         return subject;
     }
@@ -191,7 +191,7 @@ public final class OwnedPartition {
         answeredAt = now;
     }
 
-    /** Lower for a partition that has waited longer for data. */
+    /** Orders partitions for fair fetching: the number is lower for one that has waited longer for data. */
     public long servedTurn() {
         return servedTurn;
     }

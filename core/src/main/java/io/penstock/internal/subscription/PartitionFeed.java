@@ -99,7 +99,7 @@ public final class PartitionFeed {
         return highWatermark;
     }
 
-    /** -1 until a broker has said. */
+    /** The first offset that the log still holds, or -1 until a broker has reported it. */
     public long logStartOffset() {
         return logStartOffset;
     }

@@ -38,7 +38,7 @@ public final class Backoff {
         dueAt = 0;
     }
 
-    /** Whether it has failed so often in a row that this is more than a passing hitch. */
+    /** Whether so many failures have come in a row that the wait has reached its limit. */
     public boolean isAtItsLongest() {
         return delayMs >= maxMs;
     }

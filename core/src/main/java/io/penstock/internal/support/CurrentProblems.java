@@ -34,7 +34,7 @@ public final class CurrentProblems {
         this.caller = caller;
     }
 
-    /** For trouble that retrying may cure. */
+    /** Records and logs a problem that retrying may cure. */
     public void report(String subject, String message) {
         long now = clock.now();
         String line = OneLine.of(message);
@@ -48,7 +48,7 @@ public final class CurrentProblems {
         bySubject.put(subject, new Problem(line, now, loggedAt, false));
     }
 
-    /** For trouble that the application must hear of as well. */
+    /** Records and logs a problem, and also passes its exception on to the application. */
     public void raise(String subject, KafkaException error) {
         raise(subject, "", error);
     }
@@ -67,7 +67,7 @@ public final class CurrentProblems {
     public void clear(String subject) {
         Problem problem = bySubject.get(subject);
         if (problem != null && !problem.ended()) {
-            // Kept, so that a problem that comes and goes is not logged each time.
+            // The entry is kept, so that a problem that comes and goes is not logged each time.
             bySubject.put(subject, new Problem(problem.message(), problem.seenAt(), problem.loggedAt(), true));
         }
     }

@@ -8,7 +8,7 @@ public record JvmMemory(long heap, long direct) {
 
     public static final JvmMemory LIMITS = ofThisJvm();
 
-    /** No heap makes a larger batch readable. */
+    /** The limit for one record batch, however large the heap is. */
     public static final int MAX_BATCH_BYTES = 256 << 20;
 
     /** A batch is on the heap as it was fetched, as it was decoded, and as what the listener is given. */
@@ -24,7 +24,7 @@ public record JvmMemory(long heap, long direct) {
         if (bytes > MAX_BATCH_BYTES) {
             return "takes more than the limit of " + mebibytes(MAX_BATCH_BYTES) + " MiB";
         }
-        // Some collectors keep back up to a ninth of what -Xmx says.
+        // Some garbage collectors keep back up to a ninth of -Xmx, so the advice includes a margin.
         long needed = mebibytes(bytes * BATCHES_PER_HEAP * 8 / 7);
         return "takes " + mebibytes(bytes) + " MiB, more than the limit of " + (largestBatch() >> 20)
                 + " MiB, which is a quarter of the heap. It needs -Xmx" + needed + "m";

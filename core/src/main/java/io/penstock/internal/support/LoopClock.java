@@ -34,7 +34,7 @@ public final class LoopClock {
         return now;
     }
 
-    /** The time after a wait that a user may have made absurdly long. */
+    /** The time at which this wait ends. It does not overflow, even if a user has configured a huge timeout. */
     public long after(Duration wait) {
         return now + Math.min(TimeUnit.MILLISECONDS.convert(wait), LONGEST_WAIT_MS);
     }

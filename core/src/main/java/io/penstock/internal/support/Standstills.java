@@ -18,7 +18,7 @@ public final class Standstills {
      */
     public record Entry(String topic, @Nullable Integer partition, long since, String cause) {}
 
-    /** Anything shorter is the ordinary wait for a broker's answer. */
+    /** A shorter standstill is not reported, because it is the ordinary wait for a broker's answer. */
     private static final long SHORTEST_MS = 2_000;
 
     private final Map<Object, List<Entry>> byStep = new ConcurrentHashMap<>();

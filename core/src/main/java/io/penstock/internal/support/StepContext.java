@@ -41,7 +41,7 @@ public record StepContext(
                 config.getLong(ConsumerConfig.RETRY_BACKOFF_MAX_MS_CONFIG));
     }
 
-    /** The settings may hold secrets. */
+    /** Leaves out the settings, because they may hold secrets. */
     @Override
     public String toString() {
         return clientId();

@@ -15,7 +15,7 @@ public final class TotalBufferBudget {
     /** The budget of this process. */
     public static final TotalBufferBudget PROCESS = new TotalBufferBudget(defaultTotal(JvmMemory.LIMITS));
 
-    /** However many listeners there are, each gets enough to move. */
+    /** The smallest share, so that each listener can make progress however many there are. */
     private static final long LEAST_SHARE = 64 * 1024;
 
     private final long defaultTotal;

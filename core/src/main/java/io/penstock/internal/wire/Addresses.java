@@ -33,7 +33,7 @@ public final class Addresses {
         String host = Utils.getHost(server);
         Integer port = server.matches(".*:\\d{1,5}") ? Utils.getPort(server) : null;
         if (host == null || host.isEmpty() || port == null || port > 0xffff) {
-            // What stands before an @ is somebody's credentials.
+            // Text before an @ may be a user name and password, so the message must not quote it.
             throw new ConfigException(
                     "'" + server.replaceAll(".*@", "...@") + "' in bootstrap.servers is not of the form host:port");
         }

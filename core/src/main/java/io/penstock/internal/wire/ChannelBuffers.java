@@ -23,7 +23,7 @@ final class ChannelBuffers implements MemoryPool {
 
     private static final int SLICE_BYTES = 32 * 1024;
 
-    /** What a response may hold beside one batch. */
+    /** The room that a response may take beside its one largest batch, for headers and other fields. */
     private static final int ENVELOPE_BYTES = 1024 * 1024;
 
     private final BufferPool pool;

@@ -46,7 +46,7 @@ final class Connection {
         READY
     }
 
-    /** Ids near the top of the range belong to SASL. */
+    /** Keeps correlation ids away from the top of the range, which Kafka's SASL client reserves for itself. */
     private static final int CORRELATION_ID_MASK = 0x3fff_ffff;
 
     private static final long REFUSED_LOGIN_WAIT_MS = 1_000;
@@ -108,7 +108,7 @@ final class Connection {
         return waitingSince;
     }
 
-    /** -1 if it never has. */
+    /** When the broker last answered on this connection, or -1 if it never has. */
     long answeredAt() {
         return answeredAt;
     }
@@ -211,7 +211,7 @@ final class Connection {
         try {
             write(request, requireNonNull(versions).choose(request.api()));
         } catch (RuntimeException e) {
-            // The broker is too old for it, or a field is too long to write.
+            // The request cannot be sent, because the broker is too old for it or a field is too long to write.
             clock.again();
             request.onFailure()
                     .accept(e instanceof KafkaException kafka ? kafka : new KafkaException(e.getMessage(), e));
@@ -223,7 +223,7 @@ final class Connection {
         InFlightRequest<?> exchange = new InFlightRequest<>(request, version, correlationId, clock.now() + request.holdMs());
         selector.send(new NetworkSend(id, new ByteBufferSend(exchange.encode(context.clientId()))));
         inFlight = exchange;
-        // Setting up took no time worth counting if the request that follows may be held.
+        // The time spent connecting counts as waiting for an answer only if the connection has been failing.
         waitingSince = failing ? Math.min(waitingSince, exchange.answerDueAt()) : exchange.answerDueAt();
         clock.wakeAt(exchange.answerDueAt() + requestTimeoutMs);
     }
@@ -281,7 +281,8 @@ final class Connection {
             close(refusal);
             context.problems().raise(route.address(), "Broker " + route.address() + ": ", refusal);
         } else if (refusedResponse != null && state == State.READY && inFlight != null) {
-            // Before this state, such a size is how a TLS alert looks to a plaintext client.
+            // Only a ready connection can trust the size: to a plaintext client, a TLS alert looks like the start of a
+            // huge response.
             refuse(inFlight, refusedResponse);
         } else if (state == State.READY && inFlight == null) {
             // Brokers close idle connections.

@@ -48,7 +48,7 @@ final class DirectBuffers {
         DISCARDED.add(new WeakReference<>(buffer));
     }
 
-    /** The JVM has no exception class of its own for this. */
+    /** Recognises a lack of direct memory by its message, because the JVM has no exception class for it. */
     static boolean isShortage(OutOfMemoryError error) {
         return String.valueOf(error.getMessage()).contains("direct buffer memory");
     }

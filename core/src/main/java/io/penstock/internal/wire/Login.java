@@ -31,7 +31,7 @@ final class Login implements ChannelBuilder {
 
     private static final String SUBJECT = "login";
 
-    /** Long enough to meet a mistake in the settings, which should stop start-up. */
+    /** Start-up waits this long for the first login, so that a mistake in the settings fails it at once. */
     private static final Duration START_UP_WAIT = Duration.ofSeconds(2);
 
     private final StepContext context;
@@ -81,7 +81,7 @@ final class Login implements ChannelBuilder {
                 .anyMatch(frame -> frame.getClassName().endsWith(".JaasConfig"));
     }
 
-    /** Whether connections can be made; if not, works towards it. */
+    /** Whether connections can be made. If not, this starts or follows up a login attempt. */
     boolean isReady() {
         if (channels != null) {
             return true;

@@ -83,7 +83,7 @@ public final class SelectorNetwork implements Network, AutoCloseable {
         }
         long waitingSince = LoopClock.NEVER;
         boolean failing = false;
-        // By index, since a handler may add a connection.
+        // The loop uses an index because a handler may add a connection to the list.
         for (int i = 0; i < connections.size(); i++) {
             Connection connection = connections.get(i);
             connection.step();

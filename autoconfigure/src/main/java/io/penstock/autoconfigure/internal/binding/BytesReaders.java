@@ -59,7 +59,7 @@ final class BytesReaders {
         if (raw == Bytes.class) {
             return (data, start, length) -> Bytes.wrap(copy(data, start, length));
         }
-        // Not Class: a record must never choose a class to load.
+        // Class is excluded, because a record's content must never choose a class to load.
         boolean scalar = BeanUtils.isSimpleValueType(raw) && raw != Class.class;
         if ((!part.equals(RecordPart.VALUE) || raw == UUID.class)
                 && scalar

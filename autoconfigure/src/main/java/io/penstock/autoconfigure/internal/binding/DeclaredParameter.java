@@ -88,7 +88,7 @@ record DeclaredParameter(
                 inner);
     }
 
-    /** By name, because most of the annotations that matter are in optional libraries. */
+    /** Finds an annotation by its class name, because most of those that matter are in optional libraries. */
     Optional<MergedAnnotation<Annotation>> annotation(String className) {
         return Optional.of(merged().get(className)).filter(MergedAnnotation::isPresent);
     }

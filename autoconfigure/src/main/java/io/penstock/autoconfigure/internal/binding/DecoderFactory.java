@@ -58,7 +58,7 @@ final class DecoderFactory implements AutoCloseable {
         decoded.add(part);
         String name = DeserializerClasses.toRun(kafkaKeys, part.name());
         Class<?> wanted = declared.boxed();
-        // These two would only add a copy.
+        // Binding reads strings and byte arrays itself, so their deserializers would only add a copy.
         if (name.isEmpty() || (name.equals(StringDeserializer.class.getName()) && isUtf8(part))) {
             return new Decoder.Direct(part.isKey(), noted(part, readers.of(part, declared)));
         }

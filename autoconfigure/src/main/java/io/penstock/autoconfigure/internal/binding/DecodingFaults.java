@@ -28,7 +28,10 @@ import org.apache.kafka.common.errors.SerializationException;
  */
 final class DecodingFaults {
 
-    /** Trouble that is not the record's. A class that cannot be linked is a fault of the deployment. */
+    /**
+     * Failures that the record is not to blame for. A class that cannot be linked, for one, is a fault of the
+     * deployment.
+     */
     private static final List<Class<?>> OUTAGES = List.of(
             SocketException.class,
             UnknownHostException.class,

@@ -12,7 +12,7 @@ final class FormatHints {
 
     private static final int TELLING_BYTES = 16;
 
-    /** @param advice with a place for how to set a deserializer */
+    /** @param advice a format string, into which the instructions for setting a deserializer are put */
     private record Format(Pattern start, String advice) {
 
         Format(String start, String advice) {

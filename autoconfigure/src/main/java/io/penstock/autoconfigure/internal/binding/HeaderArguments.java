@@ -92,7 +92,7 @@ final class HeaderArguments {
             checkConverts(text, conversion, "Its defaultValue, '" + written.get() + "',");
             return () -> conversion.convert(text);
         }
-        // For each record anew, since it may make an id or read the clock.
+        // The expression is evaluated for each record, because it may make an id or read the clock.
         return () -> conversion.convert(expression.get().get());
     }
 

@@ -16,7 +16,7 @@ record HeaderConversion(RecordPart part, DeclaredParameter declared, BytesReader
         if (value == null || wanted.isInstance(value)) {
             return value;
         }
-        // By way of its text, a number that does not fit is refused, where Spring would drop its fraction.
+        // A number is converted from its text so that one that does not fit is refused. Spring would drop its fraction.
         if (value instanceof CharSequence || (value instanceof Number && !ScalarReader.isTime(wanted))) {
             return text.read(value.toString().getBytes(UTF_8));
         }

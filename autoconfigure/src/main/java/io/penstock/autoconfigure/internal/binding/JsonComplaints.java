@@ -34,7 +34,7 @@ final class JsonComplaints {
         return why(e) + where(e);
     }
 
-    /** In our own words, because Jackson's quote the document. */
+    /** Words the reason anew, because Jackson's messages quote the document, which must not reach logs. */
     private static String why(JacksonException e) {
         List<Throwable> causes = Causes.chain(e);
         Throwable root = causes.get(causes.size() - 1);

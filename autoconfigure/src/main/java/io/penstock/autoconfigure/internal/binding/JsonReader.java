@@ -80,7 +80,8 @@ record JsonReader(RecordPart part, ObjectReader reader) implements BytesReader {
                 throw e;
             }
             if (e instanceof InvalidDefinitionException) {
-                // With no cause, and cut where it turns from the class to the document.
+                // The cause is left out and the message is cut after its part about the class, because the rest may
+                // quote the document.
                 throw new IllegalStateException(
                         e.getOriginalMessage().replaceFirst("(?s) value \\(.*", " value") + JsonComplaints.where(e));
             }

@@ -81,7 +81,9 @@ record ListenerTarget(MethodHandle handle, List<DeclaredParameter> parameters) {
         return DeclaredParameter.of(parameter, owner);
     }
 
-    /** Otherwise a record would be committed while its work is still to be done. */
+    /**
+     * Refuses a method whose work may go on unseen after it returns, because its record would be committed too early.
+     */
     private static void checkFinishesWhenItReturns(Method method, Class<?> owner) {
         if (CompletionStage.class.isAssignableFrom(method.getReturnType())) {
             return;

@@ -31,7 +31,7 @@ final class AutoRestart {
     private static final Set<String> INCURABLE =
             Set.of(FencedInstanceIdException.class.getName(), InconsistentClusterIdException.class.getName());
 
-    /** What is needed of the listener. */
+    /** The part of a listener that restarting needs. */
     interface Target {
 
         ListenerStatus.State state();
@@ -84,7 +84,7 @@ final class AutoRestart {
         }
     }
 
-    /** Also calls off a restart. */
+    /** Stops the listener, and cancels any restart that is planned. */
     synchronized CompletableFuture<Void> stop() {
         wanted = false;
         death = null;

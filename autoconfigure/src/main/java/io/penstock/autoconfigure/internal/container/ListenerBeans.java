@@ -118,7 +118,8 @@ final class ListenerBeans {
             try {
                 return classOfInstance(name);
             } catch (BeanCreationException e) {
-                // Its scope is not active, or it needs what is not there. If it is made later, the watcher names it.
+                // The bean's scope is not active, or a dependency is missing. If the bean is made later,
+                // ListenerBeanWatcher reports it.
                 LOG.warn(
                         "Cannot tell whether the bean '{}' has @ConsumerListener methods: {}",
                         name,

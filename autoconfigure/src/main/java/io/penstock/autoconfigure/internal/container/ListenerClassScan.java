@@ -83,7 +83,7 @@ final class ListenerClassScan {
     }
 
     private List<Class<?>> listenerClassesIn(String root) {
-        // Everything lies below the unnamed package.
+        // Subpackages of the unnamed package are not searched, because that would scan the whole class path.
         String files = root.isEmpty() ? "*.class" : ClassUtils.convertClassNameToResourcePath(root) + "/**/*.class";
         try {
             return listenerClassesAmong(
@@ -150,7 +150,7 @@ final class ListenerClassScan {
             return matchInterface(name);
         }
 
-        /** Null has the type's own file read. */
+        /** Returning null makes Spring read the type's own class file. */
         @Override
         protected @Nullable Boolean matchInterface(String name) {
             return WITHOUT_LISTENERS.stream().anyMatch(name::startsWith) ? Boolean.FALSE : null;

@@ -21,12 +21,12 @@ public interface ListenerInstrumentation {
 
     default void created(ListenerRuntime runtime) {}
 
-    /** After each start. */
+    /** Called after each start of the listener. */
     default void started(ListenerRuntime runtime) {}
 
-    /** Before the application hears of it. */
+    /** Called for each event, before it is published to the application. */
     default void event(ListenerRuntime runtime, ListenerEvent event) {}
 
-    /** After its last stop. */
+    /** Called when the listener has been removed and has stopped. */
     default void removed(ListenerRuntime runtime) {}
 }

@@ -26,7 +26,7 @@ final class ListenerMethods {
 
     private ListenerMethods() {}
 
-    /** Inherited ones included, in an order that is the same on every run. */
+    /** The type's listener methods, inherited ones included, in an order that is the same on every run. */
     static List<Method> of(Class<?> type) {
         return KNOWN.computeIfAbsent(ClassUtils.getUserClass(type), ListenerMethods::find);
     }

@@ -50,7 +50,7 @@ public final class ManagedListeners
     /** Where each listener was declared, by its uniform id. */
     private final Map<String, String> places = new HashMap<>();
 
-    /** Those to start when the application starts, or starts again. */
+    /** The listeners to start when the application starts, or starts again. */
     private final Set<ManagedListener> waiting = new LinkedHashSet<>();
 
     private volatile boolean running;
@@ -100,7 +100,7 @@ public final class ManagedListeners
     @Override
     public void afterSingletonsInstantiated() {
         List<AnnotatedListeners.Found> annotated = AnnotatedListeners.in(context);
-        // First, because a misspelt key would otherwise show as a missing setting.
+        // The keys are checked first, because a misspelt key would otherwise show as a missing setting.
         factory.checkKeys(Stream.concat(
                         ids().stream(),
                         annotated.stream().map(found -> found.definition().id()))

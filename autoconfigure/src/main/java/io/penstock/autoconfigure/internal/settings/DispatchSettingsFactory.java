@@ -71,7 +71,7 @@ final class DispatchSettingsFactory {
         }
     }
 
-    /** Of the first and the longest wait, the one that is only a default gives way to the other. */
+    /** If the first wait is longer than the longest, the one that the user did not set is adjusted to the other. */
     private DispatchSettings.Retry retry() {
         ListenerProperties.Retry retry = from.getRetry();
         if (retry.getInitialDelay().compareTo(retry.getMaxDelay()) > 0

@@ -35,7 +35,7 @@ record GivenSettings(String prefix, Map<String, SettingKey> settings, Map<String
         settings.replaceAll(
                 (name, key) -> key.withText(resolve(key, environment).strip()));
         settings.values().removeIf(key -> key.text().isEmpty());
-        // Lenient, because a password may well hold "${".
+        // Unresolved placeholders are left as they are, because a password may well hold "${".
         kafkaKeys.replaceAll((name, key) -> key.withText(environment.resolvePlaceholders(key.text())));
         return new GivenSettings(prefix, settings, kafkaKeys);
     }

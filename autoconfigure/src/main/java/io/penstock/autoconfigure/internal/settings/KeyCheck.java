@@ -19,7 +19,10 @@ final class KeyCheck {
 
     private static final Logger LOG = LoggerFactory.getLogger(KeyCheck.class);
 
-    /** Names from elsewhere whose counterpart is not the nearest in spelling, in uniform form. */
+    /**
+     * Names that users know from other libraries, in uniform form, with the settings that they mean. Spelling would not
+     * find these.
+     */
     private static final Map<String, String> HABITS = Map.of(
             "concurrency", "consumers",
             "threads", "workers",

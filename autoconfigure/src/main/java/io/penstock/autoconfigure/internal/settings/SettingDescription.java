@@ -27,7 +27,7 @@ import org.springframework.util.unit.DataSize;
  */
 record SettingDescription(String name, Bindable<?> target) {
 
-    /** Without the maps of Kafka's keys and of listeners. */
+    /** Every setting, except the maps of Kafka's keys and of listeners. */
     static final List<SettingDescription> ALL = of(new PenstockProperties());
 
     static final List<SettingDescription> OF_A_LISTENER = of(new ListenerProperties());

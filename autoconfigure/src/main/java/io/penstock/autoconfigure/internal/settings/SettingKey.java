@@ -78,7 +78,7 @@ record SettingKey(String place, List<String> elements, String text, boolean list
                 IntStream.range(1, listItem ? count - 1 : count)
                         .mapToObj(i -> name.getElement(i, Form.ORIGINAL))
                         .toList(),
-                // As text, because the binder would round a YAML number such as 1.5 to fit an int.
+                // The value is passed as text, because the binder would round a YAML number such as 1.5 to fit an int.
                 value instanceof Class<?> type ? type.getName() : value.toString(),
                 listItem,
                 source);

@@ -38,7 +38,7 @@ public final class SharedGroups {
         }
     }
 
-    /** Two lists with a broker in common lead to one cluster. */
+    /** The listener's bootstrap servers. Two listeners that have one in common read the same cluster. */
     private static Set<String> servers(ListenerSettings listener) {
         return listener.properties().getBootstrapServers().stream()
                 .map(server -> server.replaceFirst(".*://", "").toLowerCase(Locale.ROOT))

@@ -22,7 +22,7 @@ import org.springframework.util.ClassUtils;
 /** Compares how one of spring-kafka's consumer factories deserializes with how a Penstock listener will. */
 final class ConsumerFactoryKeys {
 
-    /** Deserializers whose work binding does anyway, and the empty name of none. */
+    /** Deserializers whose work binding does anyway. The empty name stands for no deserializer. */
     private static final Set<String> PLAIN = Stream.concat(
                     Stream.of(""),
                     Stream.of(

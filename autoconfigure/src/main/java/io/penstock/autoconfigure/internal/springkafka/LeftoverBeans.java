@@ -159,7 +159,7 @@ final class LeftoverBeans {
 
     private void containerFactory(String name, AbstractKafkaListenerContainerFactory<?, ?, ?> factory) {
         String on = " set on " + phrase(KafkaListenerContainerFactory.class, name);
-        // Most of these have no getter.
+        // The fields are read directly, because most of the factory's settings have no getter.
         DirectFieldAccessor fields = new DirectFieldAccessor(factory);
         converter(name, "the message converter" + on, fields.getPropertyValue("recordMessageConverter"));
         converter(name, "the batch converter" + on, fields.getPropertyValue("batchMessageConverter"));

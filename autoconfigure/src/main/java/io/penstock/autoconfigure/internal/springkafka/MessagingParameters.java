@@ -21,7 +21,7 @@ public final class MessagingParameters {
     private static final String USE_RECORD = "Take the value, or a ConsumerRecord.";
     private static final String USE_HEADERS = "Take org.apache.kafka.common.header.Headers, without an annotation.";
 
-    /** What spring-kafka would fill in, and JSON binding would only misread. */
+    /** Parameter types that spring-kafka would supply itself, and that binding would mistake for a JSON payload. */
     private static final Map<String, String> TYPES = Map.of(
             KAFKA + "support.Acknowledgment",
             "Import io.penstock.listener.Acknowledgment instead.",

@@ -93,7 +93,7 @@ public final class SpringKafkaFallbacks implements ClientFallbacks {
         Optional<ClientLayer> details = hasBootsModule ? BootConnectionDetails.supplied(context) : Optional.empty();
         return details.or(() -> Optional.ofNullable(context.getEnvironment().getProperty(EMBEDDED))
                 .filter(StringUtils::hasText)
-                // An embedded broker speaks nothing else, whatever the application's own cluster does.
+                // An embedded broker speaks only plaintext, whatever security the application's own cluster needs.
                 .map(servers -> new ClientLayer(
                         EMBEDDED,
                         ClientLayer.Kind.SUPPLIED,

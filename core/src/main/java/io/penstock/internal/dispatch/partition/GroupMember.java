@@ -89,7 +89,7 @@ public final class GroupMember implements EngineListener {
         engine = engines.apply(plan.properties(), this);
     }
 
-    /** For when another member could not be prepared. */
+    /** Discards this member before it has started, because another member could not be prepared. */
     public void abort() {
         Engine started = engine;
         if (started != null) {
@@ -119,7 +119,7 @@ public final class GroupMember implements EngineListener {
         });
     }
 
-    /** A live view. */
+    /** A live view of the partitions that this member owns. */
     public Set<TopicPartition> partitions() {
         return Collections.unmodifiableSet(assignments.keySet());
     }

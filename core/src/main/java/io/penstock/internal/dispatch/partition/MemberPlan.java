@@ -93,7 +93,7 @@ public record MemberPlan(String clientId, Subscription subscription, Map<String,
         return value == null ? key.defaultValue : ConfigDef.parseType(name, value, key.type);
     }
 
-    /** The properties may hold secrets. */
+    /** Leaves out the properties, because they may hold secrets. */
     @Override
     public String toString() {
         return clientId;

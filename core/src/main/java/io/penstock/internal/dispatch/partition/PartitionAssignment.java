@@ -234,7 +234,8 @@ final class PartitionAssignment {
             progress.confirm(work.progress()
                     .toCommit(feed.topicId(), context.metadataLimit().chars()));
         } else {
-            // Otherwise the next owner would reset to a later "latest", or undo a seek.
+            // The starting position is committed at once. Otherwise the next owner would reset to a later "latest", or
+            // undo a seek.
             work.recommit();
             member.commitSoon();
         }
@@ -275,7 +276,7 @@ final class PartitionAssignment {
         }
     }
 
-    /** Lets its work start. */
+    /** Notes that the rebalance listeners have been called, which lets the partition's work start. */
     void markAnnounced() {
         announced.complete(null);
     }
@@ -289,13 +290,13 @@ final class PartitionAssignment {
         told = true;
     }
 
-    /** No call starts any more. The future stands for the rest of its hand-over. */
+    /** Stops new calls for this partition. The given future completes when its hand-over is done. */
     void beginLeaving(CompletableFuture<Void> left) {
         leaving = left;
         works(List.of(this)).forEach(PartitionWork::retire);
     }
 
-    /** Null until it begins to leave. */
+    /** The future of this partition's hand-over, or null if none has begun. */
     @Nullable
     CompletableFuture<Void> leaving() {
         return leaving;

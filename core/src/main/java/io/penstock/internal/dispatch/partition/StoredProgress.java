@@ -41,7 +41,7 @@ final class StoredProgress {
         first.complete(null);
     }
 
-    /** Has the progress committed again, even if it looks the same. */
+    /** Makes the next commit include this progress, even if it looks the same as what was stored. */
     void distrust() {
         stored = null;
         work.recommit();

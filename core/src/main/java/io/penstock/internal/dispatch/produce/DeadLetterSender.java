@@ -39,7 +39,7 @@ public final class DeadLetterSender implements LetterPublisher {
     private final LogBudget lines = new LogBudget(3);
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
 
-    /** Whichever thread ends a try removes it. */
+    /** The sends in progress. Whichever thread ends one removes it from this set. */
     private final Set<Try> underWay = ConcurrentHashMap.newKeySet();
 
     private volatile boolean closing;

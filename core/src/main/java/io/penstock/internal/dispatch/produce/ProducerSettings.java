@@ -54,7 +54,7 @@ final class ProducerSettings {
         return config;
     }
 
-    /** For letters that are too large as they are. */
+    /** The settings of a producer that compresses, for dead letters that are too large uncompressed. */
     static Map<String, Object> compressing(DispatchSettings settings, String codec) {
         Map<String, Object> config = plain(settings);
         config.put(ProducerConfig.CLIENT_ID_CONFIG, clientId(settings) + "-" + codec);

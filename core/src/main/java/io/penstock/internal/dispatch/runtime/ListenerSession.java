@@ -124,7 +124,7 @@ final class ListenerSession {
                 new MetadataLimit(settings.id()));
     }
 
-    /** Throws what the Kafka properties deserve. */
+    /** Starts the members, and throws if the Kafka properties are invalid. */
     void start() {
         try {
             members.forEach(member -> member.prepare((properties, callbacks) -> listener.environment()
@@ -158,7 +158,7 @@ final class ListenerSession {
         return Collections.unmodifiableList(members);
     }
 
-    /** Any member's, for look-ups. */
+    /** The engine of any one member, for look-ups that do not depend on which member asks. */
     Engine engine() {
         return members.get(0).engine();
     }

@@ -118,7 +118,8 @@ final class RetentionWatch {
             return subject + "will have used over half of the topic's retention of "
                     + retention.toString().substring(2).toLowerCase(Locale.ROOT) + " before it moves" + advice;
         }
-        // A log that is limited by its size shows that only in its start, which moves.
+        // Retention by size shows only as a log start offset that moves, so the record is at risk when that offset
+        // comes near it.
         boolean nearTheStart = oldest.offset() - partition.start() < (partition.end() - partition.start()) / 2;
         return firstStart >= 0 && partition.start() > firstStart && nearTheStart
                 ? subject + "retention is removing the records just before it" + advice

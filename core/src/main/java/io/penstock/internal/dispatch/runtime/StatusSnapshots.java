@@ -38,7 +38,7 @@ final class StatusSnapshots {
                 listener.live().rateLimit());
     }
 
-    /** Of a replay, only what is wrong with it shows. */
+    /** The listener's status. A running replay contributes only its problems to it. */
     static ListenerStatus of(ListenerSession session, @Nullable ListenerSession replay) {
         ListenerParts listener = session.listener();
         Set<String> problems = new LinkedHashSet<>();
