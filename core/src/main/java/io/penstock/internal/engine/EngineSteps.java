@@ -39,7 +39,7 @@ final class EngineSteps {
     final Fetcher fetcher;
     final @Nullable Group group;
     final @Nullable PollWatch pollWatch;
-    private final BrokerListPoller census;
+    private final BrokerListPoller brokerList;
     private final InitialPositions positions;
     private final TruncationCheck truncation;
     private final StandstillWatch standstills;
@@ -57,7 +57,7 @@ final class EngineSteps {
         topics = new TopicLookup(context, network, brokers);
         retentions = new RetentionLookup(network, brokers);
         subscriptions = new SubscriptionState(context, metadata, listener, wakeEngine);
-        census = new BrokerListPoller(context, network, metadata, subscriptions::topics);
+        brokerList = new BrokerListPoller(context, network, metadata, subscriptions::topics);
         offsets = new OffsetLookup(context, network, metadata);
         Group member = context.groupId() == null
                 ? null
@@ -110,7 +110,7 @@ final class EngineSteps {
     void run() {
         subscriptions.step();
         if (fetching) {
-            census.step();
+            brokerList.step();
             positions.step();
             truncation.step();
             fetcher.step();

@@ -26,14 +26,14 @@ public final class ResetPolicy {
     private final StepContext context;
     private final SubscriptionState subscriptions;
     private final ClusterView view;
-    private final LeaderConfirmation secondOpinion;
+    private final LeaderConfirmation confirmation;
     private final String policy;
 
     public ResetPolicy(StepContext context, SubscriptionState subscriptions, MetadataUpdater metadata) {
         this.context = context;
         this.subscriptions = subscriptions;
         this.view = metadata.view();
-        this.secondOpinion = new LeaderConfirmation(context, metadata);
+        this.confirmation = new LeaderConfirmation(context, metadata);
         this.policy = context.config()
                 .getString(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG)
                 .toLowerCase(Locale.ROOT);
@@ -68,7 +68,7 @@ public final class ResetPolicy {
 
     /** Whether the leader of this epoch may be believed that the position is not in its log. If not, ask again later. */
     boolean mayGiveUp(OwnedPartition state, Position position, int leaderEpoch) {
-        return secondOpinion.confirmsLeader(state, position.offset(), leaderEpoch);
+        return confirmation.confirmsLeader(state, position.offset(), leaderEpoch);
     }
 
     /** The leader of this epoch does not have this position. What was fetched before it is read first. */

@@ -44,7 +44,7 @@ final class BatchHeader {
             throw new CorruptRecordException("its length of " + length + " bytes is impossible");
         }
         size = LOG_OVERHEAD + length;
-        baseOffset = bytes.getLong(start);
+        baseOffset = bytes.getLong(start + BatchLayout.BASE_OFFSET_OFFSET);
         epoch = Math.max(bytes.getInt(start + BatchLayout.EPOCH_OFFSET), Position.NO_EPOCH);
         attributes = bytes.getShort(start + ATTRIBUTES_OFFSET);
         lastOffsetDelta = bytes.getInt(start + BatchLayout.LAST_OFFSET_DELTA_OFFSET);

@@ -143,11 +143,7 @@ public final class RecordBlock {
         return copy(foundStart, foundLength);
     }
 
-    public <K, V> ConsumerRecord<K, V> toRecord(int i, @Nullable K key, @Nullable V value) {
-        return toRecord(i, key, value, headers(i));
-    }
-
-    /** For callers whose deserializers have already seen, and perhaps changed, the headers. */
+    /** The caller passes the headers, because its deserializers have already seen them and may have changed them. */
     public <K, V> ConsumerRecord<K, V> toRecord(int i, @Nullable K key, @Nullable V value, Headers headers) {
         return new ConsumerRecord<>(
                 partition.topic(),

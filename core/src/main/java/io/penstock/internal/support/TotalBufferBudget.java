@@ -105,11 +105,6 @@ public final class TotalBufferBudget {
             return bytes;
         }
 
-        /** One of so many equal parts of this share. */
-        public LongSupplier dividedBy(int parts) {
-            return () -> bytes / parts;
-        }
-
         @Override
         public void close() {
             withdraw(this);

@@ -40,7 +40,7 @@ class BrokerListPollerTest implements Network {
             config, clock, new CurrentProblems("test", clock, error -> {}), new Standstills(), answers::add, true);
     private final ClusterView view = new ClusterView(new Brokers(config, clock), clock);
     private final MetadataUpdater metadata = new MetadataUpdater(context, this, view);
-    private final BrokerListPoller census = new BrokerListPoller(context, this, metadata, () -> Set.of(PARTITION.topic()));
+    private final BrokerListPoller brokerList = new BrokerListPoller(context, this, metadata, () -> Set.of(PARTITION.topic()));
     private List<Integer> members = List.of(1, 2, 3);
     private int leader = 1;
 
@@ -70,7 +70,7 @@ class BrokerListPollerTest implements Network {
 
     private void pass(int seconds) {
         for (int tenth = 0; tenth < seconds * 10; tenth++) {
-            census.step();
+            brokerList.step();
             metadata.step();
             while (!answers.isEmpty()) {
                 answers.remove().run();

@@ -110,7 +110,7 @@ class BatchDecoderTest {
         List<List<String>> blocks = new ArrayList<>();
         while (decoder.read(feed, block)) {
             blocks.add(IntStream.range(0, block.count())
-                    .mapToObj(i -> block.toRecord(i, "k", "v"))
+                    .mapToObj(i -> block.toRecord(i, "k", "v", block.headers(i)))
                     .map(record -> record.leaderEpoch().orElseThrow() + " " + record.timestampType() + " "
                             + record.timestamp())
                     .toList());
@@ -199,7 +199,7 @@ class BatchDecoderTest {
         RecordBlock copy = block.copyAs(1, new TopicPartition("origin", 8), 42, 7, TimestampType.LOG_APPEND_TIME);
         assertThat(Row.of(copy, 0))
                 .isEqualTo(new Row(42, 7, Batches.bytes("key"), Batches.bytes("value 1"), List.of()));
-        assertThat(copy.toRecord(0, "k", "v"))
+        assertThat(copy.toRecord(0, "k", "v", copy.headers(0)))
                 .extracting("topic", "partition", "timestampType", "leaderEpoch")
                 .containsExactly("origin", 8, TimestampType.LOG_APPEND_TIME, Optional.empty());
     }

@@ -25,12 +25,10 @@ class TotalBufferBudgetTest {
     @Test
     void aShareShrinksAndGrowsAsOthersStartAndStop() {
         TotalBufferBudget.Share first = budget.join(64 * MB);
-        LongSupplier half = first.dividedBy(2);
         assertThat(first.getAsLong()).isEqualTo(64 * MB);
 
         TotalBufferBudget.Share second = budget.join(64 * MB);
         assertThat(List.of(first.getAsLong(), second.getAsLong())).containsOnly(45 * MB);
-        assertThat(half.getAsLong()).isEqualTo(45 * MB / 2);
 
         second.close();
         second.close();

@@ -46,14 +46,14 @@ public final class ListenerBinder {
             if (filters.isEmpty() && interceptors.isEmpty()) {
                 return new BoundListener(invoker, signature, decoders);
             }
-            FilterAndInterceptorChain screening = new FilterAndInterceptorChain(
+            FilterAndInterceptorChain chain = new FilterAndInterceptorChain(
                     settings.id(),
                     arguments.decoder(RecordPart.KEY),
                     arguments.decoder(RecordPart.VALUE),
                     filters,
                     interceptors,
                     invoker);
-            return new BoundListener((call, none) -> screening.handle(call), signature, decoders);
+            return new BoundListener((call, none) -> chain.handle(call), signature, decoders);
         } catch (RuntimeException e) {
             decoders.close();
             throw e;
