@@ -82,8 +82,7 @@ class LoginStatusTest {
         Map<String, Object> properties = new HashMap<>(login);
         properties.put("group.id", KafkaCluster.uniqueName("group"));
         engine = ThreadedEngine.start(
-                new EngineConfig(properties, EngineConfig.Caller.DISPATCHING, () -> 1 << 22),
-                new NoOpEngineListener());
+                new EngineConfig(properties, EngineConfig.Caller.DISPATCHING, () -> 1 << 22), new NoOpEngineListener());
         engine.subscribe(Subscription.topics(List.of(SECURED.cluster().createTopic(1))))
                 .join();
     }

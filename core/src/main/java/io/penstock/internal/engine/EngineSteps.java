@@ -2,8 +2,8 @@ package io.penstock.internal.engine;
 
 import io.penstock.internal.fetch.FetchBudget;
 import io.penstock.internal.fetch.Fetcher;
-import io.penstock.internal.fetch.OffsetLookup;
 import io.penstock.internal.fetch.InitialPositions;
+import io.penstock.internal.fetch.OffsetLookup;
 import io.penstock.internal.fetch.ResetPolicy;
 import io.penstock.internal.fetch.StandstillWatch;
 import io.penstock.internal.fetch.TruncationCheck;

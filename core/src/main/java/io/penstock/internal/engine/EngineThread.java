@@ -2,9 +2,9 @@ package io.penstock.internal.engine;
 
 import io.penstock.internal.fetch.FetchBudget;
 import io.penstock.internal.support.Causes;
+import io.penstock.internal.support.CurrentProblems;
 import io.penstock.internal.support.LoopClock;
 import io.penstock.internal.support.PenstockThreads;
-import io.penstock.internal.support.CurrentProblems;
 import io.penstock.internal.support.Standstills;
 import io.penstock.internal.support.StepContext;
 import io.penstock.internal.wire.SelectorNetwork;

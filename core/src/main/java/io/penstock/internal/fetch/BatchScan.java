@@ -27,7 +27,9 @@ record BatchScan(int wholeBytes, Position end, boolean unreadable, int largestBa
             if (length > bytes.limit() - at - BatchLayout.LOG_OVERHEAD) {
                 break;
             }
-            long after = bytes.getLong(at + BatchLayout.BASE_OFFSET_OFFSET) + bytes.getInt(at + BatchLayout.LAST_OFFSET_DELTA_OFFSET) + 1;
+            long after = bytes.getLong(at + BatchLayout.BASE_OFFSET_OFFSET)
+                    + bytes.getInt(at + BatchLayout.LAST_OFFSET_DELTA_OFFSET)
+                    + 1;
             if (after > next) {
                 next = after;
                 epoch = bytes.getInt(at + BatchLayout.EPOCH_OFFSET);

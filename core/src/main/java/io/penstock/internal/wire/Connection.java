@@ -220,7 +220,8 @@ final class Connection {
 
     private void write(Request<?> request, short version) {
         correlationId = (correlationId + 1) & CORRELATION_ID_MASK;
-        InFlightRequest<?> exchange = new InFlightRequest<>(request, version, correlationId, clock.now() + request.holdMs());
+        InFlightRequest<?> exchange =
+                new InFlightRequest<>(request, version, correlationId, clock.now() + request.holdMs());
         selector.send(new NetworkSend(id, new ByteBufferSend(exchange.encode(context.clientId()))));
         inFlight = exchange;
         // The time spent connecting counts as waiting for an answer only if the connection has been failing.

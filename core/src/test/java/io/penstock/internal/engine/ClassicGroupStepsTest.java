@@ -167,7 +167,8 @@ class ClassicGroupStepsTest {
     void aCloseWithNoTimeGivesUpItsCommitsAndStillLeaves() {
         joinAndPosition(new CooperativeStickyAssignor());
         CompletableFuture<Void> commit = engine.commit(engine.feeds.get(P0), 9);
-        EngineShutdown shutdown = new EngineShutdown(engine.steps, engine.clock, Duration.ZERO, GroupMembershipOperation.DEFAULT);
+        EngineShutdown shutdown =
+                new EngineShutdown(engine.steps, engine.clock, Duration.ZERO, GroupMembershipOperation.DEFAULT);
 
         engine.pass(50);
         assertThat(shutdown.step()).isFalse();

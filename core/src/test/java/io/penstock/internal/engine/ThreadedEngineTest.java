@@ -29,8 +29,7 @@ class ThreadedEngineTest {
 
     private Engine start(Map<String, Object> properties) {
         return ThreadedEngine.start(
-                new EngineConfig(properties, EngineConfig.Caller.DISPATCHING, () -> 1 << 20),
-                new NoOpEngineListener() {
+                new EngineConfig(properties, EngineConfig.Caller.DISPATCHING, () -> 1 << 20), new NoOpEngineListener() {
                     @Override
                     public void onFeed(PartitionFeed feed) {
                         feeds.put(feed.partition(), feed);

@@ -2,8 +2,8 @@ package io.penstock.internal.metadata;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.penstock.internal.support.LoopClock;
 import io.penstock.internal.support.CurrentProblems;
+import io.penstock.internal.support.LoopClock;
 import io.penstock.internal.support.Standstills;
 import io.penstock.internal.support.StepContext;
 import io.penstock.internal.wire.Network;
@@ -40,7 +40,8 @@ class BrokerListPollerTest implements Network {
             config, clock, new CurrentProblems("test", clock, error -> {}), new Standstills(), answers::add, true);
     private final ClusterView view = new ClusterView(new Brokers(config, clock), clock);
     private final MetadataUpdater metadata = new MetadataUpdater(context, this, view);
-    private final BrokerListPoller brokerList = new BrokerListPoller(context, this, metadata, () -> Set.of(PARTITION.topic()));
+    private final BrokerListPoller brokerList =
+            new BrokerListPoller(context, this, metadata, () -> Set.of(PARTITION.topic()));
     private List<Integer> members = List.of(1, 2, 3);
     private int leader = 1;
 

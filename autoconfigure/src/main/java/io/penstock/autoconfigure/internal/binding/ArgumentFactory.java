@@ -19,7 +19,8 @@ final class ArgumentFactory {
     private final HeaderArguments headers;
     private final Map<String, Decoder> decoderByForm = new HashMap<>();
 
-    ArgumentFactory(ApplicationContext context, ListenerSignature signature, DecoderFactory decoders, HeaderArguments headers) {
+    ArgumentFactory(
+            ApplicationContext context, ListenerSignature signature, DecoderFactory decoders, HeaderArguments headers) {
         this.context = context;
         this.signature = signature;
         this.decoders = decoders;
@@ -45,7 +46,8 @@ final class ArgumentFactory {
                 optional(header, declared, inner -> validated(header, inner, headers.of(slot.header(), inner)));
             case RECORD ->
                 new Argument.Whole(
-                        inRecord(RecordPart.KEY, declared.argument(0)), inRecord(RecordPart.VALUE, declared.argument(1)));
+                        inRecord(RecordPart.KEY, declared.argument(0)),
+                        inRecord(RecordPart.VALUE, declared.argument(1)));
             case HEADERS -> Argument::headers;
             case INFO -> (call, i, seen) -> call.info(i);
             case ACKNOWLEDGMENT -> (call, i, seen) -> call.acknowledgment();
@@ -56,7 +58,8 @@ final class ArgumentFactory {
     }
 
     /** Adds what happens when the part is absent. */
-    private Argument optional(RecordPart part, DeclaredParameter declared, Function<DeclaredParameter, Argument> source) {
+    private Argument optional(
+            RecordPart part, DeclaredParameter declared, Function<DeclaredParameter, Argument> source) {
         if (declared.is(Optional.class)) {
             return new Argument.Wrapped(source.apply(declared.argument(0)));
         }

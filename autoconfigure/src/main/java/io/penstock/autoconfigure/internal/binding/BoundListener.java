@@ -38,7 +38,9 @@ public final class BoundListener implements RecordHandler, AutoCloseable {
         return new ListenerShape(
                 signature.acknowledges(),
                 decoders.decodes(RecordPart.KEY),
-                decoders.decodes(RecordPart.VALUE) ? signature.declared(RecordPart.VALUE).boxed() : null,
+                decoders.decodes(RecordPart.VALUE)
+                        ? signature.declared(RecordPart.VALUE).boxed()
+                        : null,
                 decoders.readsJson(),
                 signature.takesString());
     }

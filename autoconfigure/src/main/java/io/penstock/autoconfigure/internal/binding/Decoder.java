@@ -35,7 +35,8 @@ interface Decoder {
      *
      * @param reader made when first needed, since most types that a deserializer returns were never meant for JSON
      */
-    record Deserializing(RecordPart part, ThreadSafeDeserializers deserializers, Class<?> wanted, Supplier<BytesReader> reader)
+    record Deserializing(
+            RecordPart part, ThreadSafeDeserializers deserializers, Class<?> wanted, Supplier<BytesReader> reader)
             implements Decoder {
 
         @Override

@@ -56,7 +56,8 @@ record ListenerTarget(MethodHandle handle, List<DeclaredParameter> parameters) {
         }
     }
 
-    private static ListenerTarget ofMethod(Object bean, Method method, BeanFactory beans) throws IllegalAccessException {
+    private static ListenerTarget ofMethod(Object bean, Method method, BeanFactory beans)
+            throws IllegalAccessException {
         Class<?> target = ClassUtils.getUserClass(AopProxyUtils.ultimateTargetClass(bean));
         // A wrapper that is not one of Spring's proxies does not tell what it wraps.
         Class<?> owner = method.getDeclaringClass().isAssignableFrom(target) ? target : method.getDeclaringClass();

@@ -63,7 +63,8 @@ interface ThreadSafeDeserializers extends AutoCloseable {
                 try {
                     next.close();
                 } catch (Throwable e) {
-                    LoggerFactory.getLogger(ThreadSafeDeserializers.class).warn("Closing {} failed", name(), Causes.printable(e));
+                    LoggerFactory.getLogger(ThreadSafeDeserializers.class)
+                            .warn("Closing {} failed", name(), Causes.printable(e));
                 }
             }
         }

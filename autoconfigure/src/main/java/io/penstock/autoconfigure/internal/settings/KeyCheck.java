@@ -169,7 +169,8 @@ final class KeyCheck {
     /** Finds a setting that was written at the wrong depth, such as {@code max-attempts} or {@code consumer.group-id}. */
     private static Optional<String> endingIn(String name, List<String> candidates) {
         return candidates.stream()
-                .filter(candidate -> RelaxedNames.uniform(candidate).endsWith(name) || name.endsWith(RelaxedNames.uniform(candidate)))
+                .filter(candidate -> RelaxedNames.uniform(candidate).endsWith(name)
+                        || name.endsWith(RelaxedNames.uniform(candidate)))
                 .findFirst();
     }
 

@@ -74,11 +74,17 @@ public class ListenerProperties {
     private @Nullable Duration idleEventInterval = DEFAULTS.idleEventInterval();
 
     /** Kafka Deserializer for keys: a bean's name or a class name. */
-    @SettingRules(needs = SettingRequirement.KEY_IS_READ, kafkaKey = "key.deserializer", defaultWord = SettingRules.NONE)
+    @SettingRules(
+            needs = SettingRequirement.KEY_IS_READ,
+            kafkaKey = "key.deserializer",
+            defaultWord = SettingRules.NONE)
     private @Nullable String keyDeserializer;
 
     /** Kafka Deserializer for values: a bean's name or a class name. */
-    @SettingRules(needs = SettingRequirement.VALUE_IS_READ, kafkaKey = "value.deserializer", defaultWord = SettingRules.NONE)
+    @SettingRules(
+            needs = SettingRequirement.VALUE_IS_READ,
+            kafkaKey = "value.deserializer",
+            defaultWord = SettingRules.NONE)
     private @Nullable String valueDeserializer;
 
     /** Names of spring-kafka beans that the listener may do without, although that changes results. */

@@ -87,7 +87,8 @@ public final class ListenerSettings {
         }
         dispatch.properties().entrySet().stream()
                 .sorted(Map.Entry.comparingByKey())
-                .forEach(key -> shown.put("properties." + key.getKey(), ClientSecrets.masked(key.getKey(), key.getValue())));
+                .forEach(key ->
+                        shown.put("properties." + key.getKey(), ClientSecrets.masked(key.getKey(), key.getValue())));
         return Collections.unmodifiableMap(shown);
     }
 

@@ -109,7 +109,8 @@ record SettingKey(String place, List<String> elements, String text, boolean list
     Optional<SettingKey> below(String id) {
         String wanted = RelaxedNames.uniform(id);
         for (int count = 1; count <= elements.size(); count++) {
-            if (RelaxedNames.uniform(String.join("", elements.subList(0, count))).equals(wanted)) {
+            if (RelaxedNames.uniform(String.join("", elements.subList(0, count)))
+                    .equals(wanted)) {
                 return Optional.of(skip(count));
             }
         }
@@ -126,7 +127,8 @@ record SettingKey(String place, List<String> elements, String text, boolean list
             return Optional.empty();
         }
         String name = skip(1).name();
-        return Optional.of(RelaxedNames.sameAs(name, ConsumerConfig.configNames()).orElse(name));
+        return Optional.of(
+                RelaxedNames.sameAs(name, ConsumerConfig.configNames()).orElse(name));
     }
 
     boolean isKnown() {
@@ -139,7 +141,8 @@ record SettingKey(String place, List<String> elements, String text, boolean list
                 && (elements.isEmpty()
                         || startsWith(KAFKA_KEYS)
                         || SettingDescription.ALL.stream()
-                                .map(setting -> RelaxedNames.uniform(setting.name().replaceFirst("\\..*", "")))
+                                .map(setting ->
+                                        RelaxedNames.uniform(setting.name().replaceFirst("\\..*", "")))
                                 .anyMatch(RelaxedNames.uniform(name())::equals));
     }
 

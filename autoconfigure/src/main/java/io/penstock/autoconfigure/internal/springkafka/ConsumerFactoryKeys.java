@@ -68,7 +68,8 @@ final class ConsumerFactoryKeys {
         return found;
     }
 
-    private Optional<UnappliedBeanFeature> deserializer(String part, Optional<Object> instance, ListenerSettings settings) {
+    private Optional<UnappliedBeanFeature> deserializer(
+            String part, Optional<Object> instance, ListenerSettings settings) {
         Map<String, Object> ofListener = settings.dispatch().properties();
         String theirs = instance.map(one -> one.getClass().getName()).orElseGet(() -> named(ofFactory, part));
         String ours = named(ofListener, part);

@@ -124,8 +124,8 @@ final class LeftoverBeans {
             Stream.of(String.class, byte[].class)
                     .map(source -> ResolvableType.forClassWithGenerics(Converter.class, source, valueType))
                     .flatMap(type -> Stream.of(context.getBeanNamesForType(type, true, false)))
-                    .forEach(name -> found.add(
-                            new UnappliedBeanFeature(name, phrase(Converter.class, name), "penstock.value-deserializer", true)));
+                    .forEach(name -> found.add(new UnappliedBeanFeature(
+                            name, phrase(Converter.class, name), "penstock.value-deserializer", true)));
         }
     }
 

@@ -139,13 +139,15 @@ final class SpringKafkaKeys {
                 .map(Setting::name)
                 .toList();
         if (RelaxedNames.sameAs(rest, common).isPresent()
-                || (prefix.equals(CONSUMER) && RelaxedNames.sameAs(rest, consumerOnly).isPresent())) {
+                || (prefix.equals(CONSUMER)
+                        && RelaxedNames.sameAs(rest, consumerOnly).isPresent())) {
             return Optional.empty();
         }
         return RelaxedNames.nearMiss(rest, consumerOnly)
                 .map(setting -> CONSUMER + "." + setting)
                 .or(() -> RelaxedNames.nearMiss(rest, common).map(setting -> prefix + "." + setting))
-                .or(() -> RelaxedNames.sameAs(rest, ConsumerConfig.configNames()).map(key -> prefix + ".properties." + key));
+                .or(() -> RelaxedNames.sameAs(rest, ConsumerConfig.configNames())
+                        .map(key -> prefix + ".properties." + key));
     }
 
     /** A test's dynamic property may be the class itself. A name is not loaded, since spring-kafka may be gone. */

@@ -117,7 +117,8 @@ class BytesReadersTest {
                 arguments(HEADER, LocalDateTime.class, "2026-01-02T04:04:05+01:00", "is not the text of"),
                 arguments(RecordPart.VALUE, int.class, byKafka(49), mark),
                 arguments(RecordPart.VALUE, long.class, hex("3100320033003400"), mark),
-                arguments(RecordPart.VALUE, String.class, "Zoë".getBytes(ISO_8859_1), "is not UTF-8 text: take a byte[]"),
+                arguments(
+                        RecordPart.VALUE, String.class, "Zoë".getBytes(ISO_8859_1), "is not UTF-8 text: take a byte[]"),
                 arguments(RecordPart.VALUE, Order.class, "\0\0\0\0\7" + ORDER, "five-byte prefix"),
                 arguments(RecordPart.VALUE, Order.class, "\0\0\0\0{" + ORDER, "five-byte prefix"),
                 arguments(RecordPart.VALUE, Order.class, hex("00000186a10261"), "five-byte prefix"),
@@ -147,7 +148,8 @@ class BytesReadersTest {
                             random.nextFloat(),
                             random.nextDouble(),
                             random.nextBoolean())
-                    .forEach(value -> assertThat(read(BinaryReader.of(RecordPart.KEY, value.getClass(), ""), byKafka(value)))
+                    .forEach(value -> assertThat(
+                                    read(BinaryReader.of(RecordPart.KEY, value.getClass(), ""), byKafka(value)))
                             .isEqualTo(value));
         }
         assertThat(read(BinaryReader.of(RecordPart.KEY, UUID.class, ""), hex(ID.replace("-", ""))))

@@ -83,7 +83,11 @@ public final class DeadLetterSender implements LetterPublisher {
      */
     @Override
     public void send(
-            RecordBlock block, int index, RecordInfo info, FailureDescription diagnosis, Consumer<@Nullable Throwable> done) {
+            RecordBlock block,
+            int index,
+            RecordInfo info,
+            FailureDescription diagnosis,
+            Consumer<@Nullable Throwable> done) {
         thread.execute(() -> {
             String topic = format.topicFor(info.topic());
             CompletableFuture<Void> stored = new CompletableFuture<>();

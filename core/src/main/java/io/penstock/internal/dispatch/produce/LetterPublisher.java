@@ -15,7 +15,12 @@ public interface LetterPublisher {
      * @param block holds the record at {@code index}, and must not change until {@code done} is called
      * @param done gets null once the broker has the letter; never called on the caller's thread
      */
-    void send(RecordBlock block, int index, RecordInfo info, FailureDescription diagnosis, Consumer<@Nullable Throwable> done);
+    void send(
+            RecordBlock block,
+            int index,
+            RecordInfo info,
+            FailureDescription diagnosis,
+            Consumer<@Nullable Throwable> done);
 
     /** Letters not yet acknowledged are given up; their records are uncommitted. */
     CompletableFuture<Void> close();

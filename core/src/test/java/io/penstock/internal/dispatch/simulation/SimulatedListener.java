@@ -260,7 +260,8 @@ final class SimulatedListener implements RecordHandler, LetterPublisher {
     }
 
     @Override
-    public void send(RecordBlock block, int index, RecordInfo info, FailureDescription diagnosis, Consumer<Throwable> done) {
+    public void send(
+            RecordBlock block, int index, RecordInfo info, FailureDescription diagnosis, Consumer<Throwable> done) {
         Entry entry = ledgers[info.partition()].log.entryOf(info);
         Ledger ledger = lastLedgers.get(entry);
         ledger.letterSent(entry);
