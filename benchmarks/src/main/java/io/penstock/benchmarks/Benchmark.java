@@ -16,7 +16,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Collectors;
 
@@ -104,39 +106,54 @@ public final class Benchmark {
     }
 
     private Comparison compare(Row row) throws IOException, InterruptedException {
-        List<Comparison.Entry> entries = new ArrayList<>();
         if (row.measure() == Measure.LATENCY && options.sides.pattern().isEmpty()) {
             // Otherwise the first side would also pay for the broker's compiling its code for small requests.
             measure(row, row.sides().get(row.sides().size() - 1));
         }
-        for (Side side : row.sides()) {
-            if (options.sides.matcher(side.name()).find()) {
+        // A JVM starts only once, so there each pass is a fork.
+        int forks = options.forks * (row.measure() == Measure.START_UP ? options.passes : 1);
+        Map<Side, Result> results = new LinkedHashMap<>();
+        List<Side> sides = sidesOf(row);
+        // The sides take turns, so that a slow minute of the machine falls on all of them.
+        for (int fork = 0; fork < forks; fork++) {
+            for (Side side : List.copyOf(sides)) {
                 try {
-                    entries.add(new Comparison.Entry(side, measure(row, side)));
+                    results.merge(side, measure(row, side), Result::plus);
                 } catch (IllegalStateException e) {
                     failures.add(String.valueOf(e.getMessage()));
+                    sides.remove(side);
+                    results.remove(side);
                 }
             }
         }
+        List<Comparison.Entry> entries = new ArrayList<>();
+        results.forEach((side, result) -> entries.add(new Comparison.Entry(side, result)));
         return new Comparison(row, entries);
     }
 
-    private Result measure(Row row, Side side) throws IOException, InterruptedException {
-        // A JVM starts only once, so there each pass is a fork.
-        int forks = options.forks * (row.measure() == Measure.START_UP ? options.passes : 1);
-        Result total = Result.of(List.of());
-        for (int fork = 0; fork < forks; fork++) {
-            Job job = job(row, side);
-            if (row.measure().live()) {
-                topics.create(job.group(), row.data().partitions());
-            }
-            try {
-                total = total.plus(new SideLauncher(options).run(row.name() + "." + side.name(), job));
-            } finally {
-                topics.delete(job.group());
+    private List<Side> sidesOf(Row row) {
+        List<Side> sides = new ArrayList<>();
+        for (Side side : row.sides()) {
+            if (options.sides.matcher(side.name()).find()) {
+                sides.add(side);
+                if (options.baseline.isPresent() && !side.peer()) {
+                    sides.add(side.asBaseline());
+                }
             }
         }
-        return total;
+        return sides;
+    }
+
+    private Result measure(Row row, Side side) throws IOException, InterruptedException {
+        Job job = job(row, side);
+        if (row.measure().live()) {
+            topics.create(job.group(), row.data().partitions());
+        }
+        try {
+            return new SideLauncher(options).run(row.name() + "." + side.name(), job);
+        } finally {
+            topics.delete(job.group());
+        }
     }
 
     private Job job(Row row, Side side) {

@@ -2,11 +2,13 @@ package io.penstock.benchmarks;
 
 import io.penstock.benchmarks.plan.Row;
 import io.penstock.benchmarks.plan.Rows;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** The command line. */
@@ -23,6 +25,7 @@ final class Options {
               --scale=1              factor on the number of records in each topic
               --data=DIR             broker data, kept between runs (benchmarks/target/data)
               --out=DIR              table, chart, logs and recordings (benchmarks/target/results)
+              --baseline=DIR         also run Penstock's sides on the classes of this compiled checkout
               --jfr                  record each side with Java Flight Recorder
               --jvm=FLAG             a further JVM flag for the sides; may be repeated
               --set=KEY=VALUE        a Spring property, or Parallel Consumer's workers or buffer; may be repeated
@@ -42,6 +45,7 @@ final class Options {
     double scale = 1;
     Path data = Path.of("benchmarks/target/data");
     Path out = Path.of("benchmarks/target/results");
+    Optional<Path> baseline = Optional.empty();
     boolean jfr;
     boolean list;
 
@@ -76,6 +80,7 @@ final class Options {
             case "--scale" -> scale = positive(name, value);
             case "--data" -> data = Path.of(value);
             case "--out" -> out = Path.of(value);
+            case "--baseline" -> baseline = Optional.of(compiledCheckout(value));
             case "--jvm" -> jvmFlags.add(value);
             case "--set" -> put(settings, name, value);
             case "--client" -> put(client, name, value);
@@ -95,6 +100,15 @@ final class Options {
             throw new IllegalArgumentException("No set or row is called " + name + "; --list names them");
         }
         return found;
+    }
+
+    private static Path compiledCheckout(String value) {
+        Path checkout = Path.of(value).toAbsolutePath();
+        if (!Files.isDirectory(checkout.resolve("autoconfigure/target/classes"))) {
+            throw new IllegalArgumentException(
+                    "--baseline takes a checkout that has been compiled, which " + checkout + " is not");
+        }
+        return checkout;
     }
 
     private static double positive(String name, String value) {

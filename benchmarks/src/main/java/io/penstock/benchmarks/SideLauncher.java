@@ -5,6 +5,7 @@ import io.penstock.benchmarks.plan.Side.Library;
 import io.penstock.benchmarks.side.Job;
 import io.penstock.benchmarks.side.Result;
 import io.penstock.benchmarks.side.SideMain;
+import io.penstock.client.PenstockConsumer;
 import java.io.File;
 import java.io.IOException;
 import java.net.URI;
@@ -65,7 +66,7 @@ final class SideLauncher {
     }
 
     /** Leaves out the other side's auto-configuration, as an application that chose one of the two would. */
-    private static String classPath(Job job) {
+    private String classPath(Job job) {
         List<Path> entries = Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
                 .map(entry -> Path.of(entry).toAbsolutePath().normalize())
                 .collect(Collectors.toCollection(ArrayList::new));
@@ -73,6 +74,12 @@ final class SideLauncher {
             entries.remove(home(ConsumerListener.class));
         } else {
             entries.removeAll(List.of(home(KafkaListener.class), home(KafkaAutoConfiguration.class)));
+        }
+        if (job.side().usesBaseline()) {
+            Path checkout = options.baseline.orElseThrow();
+            entries.set(entries.indexOf(home(PenstockConsumer.class)), checkout.resolve("core/target/classes"));
+            entries.set(
+                    entries.indexOf(home(ConsumerListener.class)), checkout.resolve("autoconfigure/target/classes"));
         }
         if (job.side().library() == Library.PARALLEL_CONSUMER) {
             // It delivers nothing on Boot's kafka-clients, so it gets the release that it was built for.

@@ -11,6 +11,8 @@ import java.util.Map;
  */
 public record Side(String name, Library library, Map<String, String> client, Map<String, String> settings) {
 
+    private static final String BASELINE = "-baseline";
+
     /** The code under measurement. */
     public enum Library {
         PENSTOCK,
@@ -26,6 +28,15 @@ public record Side(String name, Library library, Map<String, String> client, Map
 
     public boolean peer() {
         return library != Library.PENSTOCK && library != Library.PENSTOCK_CONSUMER;
+    }
+
+    /** The same side, to be run on another checkout's classes. */
+    public Side asBaseline() {
+        return named(name + BASELINE);
+    }
+
+    public boolean usesBaseline() {
+        return name.endsWith(BASELINE);
     }
 
     Side named(String newName) {
