@@ -273,8 +273,8 @@ class FailureTest extends ListenerFixture {
                     }
                 }));
 
-        eventually().until(() -> tried.size() >= 30);
-        assertThat(tried).hasSizeLessThan(100);
+        eventually().until(() -> tried.size() >= 150);
+        assertThat(tried).hasSizeLessThan(250);
         gate.countDown();
 
         eventually().until(() -> tried.size() == 5000);

@@ -14,6 +14,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Tells bad records from a dependency that is down, with the default retry and breaker settings. */
 class OutageTest extends ListenerFixture {
@@ -74,6 +75,48 @@ class OutageTest extends ListenerFixture {
 
         assertThat(deadLetters()).isEmpty();
         assertOnceAndInKeyOrder((int) kafka.endOffset(partition(0)));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void whereMostRecordsFailTheHealthyOnesAreNotHeldToThePaceOfProbes(boolean recognised) {
+        createTopic(4);
+        createDeadLetterTopic();
+        kafka.sendAll(IntStream.range(0, 8000)
+                .mapToObj(i -> record(i % 4, "key" + i, String.valueOf(i)))
+                .toList());
+        // No retry comes within the test, so each failure is a first attempt.
+        Duration hour = Duration.ofHours(1);
+        start(
+                settings(Mode.POOL_BY_KEY)
+                        .onFailure(OnFailure.DEAD_LETTER)
+                        .retry(new DispatchSettings.Retry(3, hour, 1, hour, List.of())),
+                down(
+                        seen -> Integer.parseInt(seen.value()) % 100 < 90,
+                        recognised ? ConnectException::new : IllegalStateException::new));
+
+        awaitHandled(800);
+
+        assertThat(failures.sum()).isLessThanOrEqualTo(7200);
+    }
+
+    @Test
+    void aPlannedWaitIsNoStallForTheRestOfTheBatchEither() {
+        createTopic(1);
+        send(0, 0, 100, i -> "key" + i % 4);
+        Duration delay = Duration.ofMinutes(2);
+        ListenerRuntime listener = start(
+                settings(Mode.POOL_BY_KEY)
+                        .stallTimeout(Duration.ofMillis(500))
+                        .retry(new DispatchSettings.Retry(3, delay, 2, delay, List.of())),
+                batches(batch -> {
+                    if (batch.stream().anyMatch(seen -> seen.offset() == 1)) {
+                        throw new IllegalStateException();
+                    }
+                }));
+        awaitHandled(75);
+
+        awaitStatus(listener, status -> status.oldest().sinceFirstAttempt().toMillis() > 1500 && !status.stalled());
     }
 
     @ParameterizedTest

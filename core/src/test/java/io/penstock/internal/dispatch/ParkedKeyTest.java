@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BooleanSupplier;
 import java.util.stream.LongStream;
+import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Test;
@@ -171,6 +172,30 @@ class ParkedKeyTest extends ListenerFixture {
 
         assertThat(commit.metadata()).startsWith("~penstock2:");
         assertThat(commit.offset()).isEqualTo(1);
+    }
+
+    @Test
+    void whenRetentionOvertakesAParkedKeyTheRecordsThatAreLeftFollowWhateverTheResetPolicy() throws Exception {
+        createTopic(1);
+        send(0, 0, 60_000, i -> i % 2 == 0 ? "stuck" : "key" + i);
+        ListenerRuntime first = start(settings(Mode.POOL_BY_KEY), stuckWhile(() -> true));
+        awaitOthers(30_000);
+        first.stop().join();
+        kafka.admin()
+                .deleteRecords(Map.of(partition(0), RecordsToDelete.beforeOffset(40_000)))
+                .all()
+                .get();
+        send(0, 60_000, 60_010);
+
+        ListenerRuntime second = start(
+                settings(Mode.POOL_BY_KEY).properties(Map.of("auto.offset.reset", "latest")), stuckWhile(() -> false));
+        catchUp(second);
+
+        assertThat(handledOffsets())
+                .isEqualTo(
+                        LongStream.range(20_000, 30_000).map(i -> 2 * i).boxed().toList());
+        assertThat(others.sum()).isEqualTo(30_010);
+        assertThat(second.count(Tally.EXPIRED)).isEqualTo(40_000);
     }
 
     @Test

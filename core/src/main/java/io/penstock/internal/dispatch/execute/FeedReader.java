@@ -29,6 +29,7 @@ final class FeedReader {
 
     private boolean decoding;
     private boolean seeking;
+    private boolean lookingUp;
 
     // A feed that has not been fetched yet does not know the ends of the log.
     private long earlierEnd = NONE;
@@ -71,7 +72,7 @@ final class FeedReader {
     }
 
     boolean isAvailable() {
-        return !decoding && !seeking && refetchAt == Clock.NEVER;
+        return !decoding && !seeking && !lookingUp && refetchAt == Clock.NEVER;
     }
 
     /** Whether reading on leads to this offset without a new fetch being wasted. */
@@ -107,17 +108,21 @@ final class FeedReader {
         feed = next;
     }
 
-    /** Returns the offset below which records are gone, or -1 if there has been no reset. The reader must be available. */
-    long followReset(long frontier) {
+    /** Returns where reading was before a reset, or -1 if there has been none. The reader must be available. */
+    long followReset() {
         if (resetTo == NONE) {
             return NONE;
         }
-        // Under auto.offset.reset=latest, losing old records of a parked key must not skip the other keys' new ones.
-        long goneBelow = position < frontier ? Math.min(resetTo, frontier) : resetTo;
+        long before = position;
         position = resetTo;
         resetTo = NONE;
         readWell();
-        return goneBelow;
+        return before;
+    }
+
+    /** Keeps it from being read while the start of the log is looked up. */
+    void setLookingUp(boolean isLookingUp) {
+        lookingUp = isLookingUp;
     }
 
     /** One thread reads the feed now, without the lock. */

@@ -8,6 +8,12 @@ public interface PartitionOwner {
     /** Moves the partition's feed, and answers through {@link PartitionWork#continueAt}. */
     void readFrom(Position position);
 
+    /** This offset was to be read again and is out of range. Answers through {@link PartitionWork#logStartsAt}. */
+    void findLogStart(long abandoned);
+
+    /** So many offsets have been removed from the log, or passed by a reset, before they were finished. */
+    void expired(long offsets);
+
     /** The log has other records from here on than it had. The work has been retired. */
     void logWasCut(Position position);
 }

@@ -73,9 +73,14 @@ final class PartitionPipeline {
         if (!reader.isAvailable() || queue.isRetired()) {
             return false;
         }
-        long goneBelow = reader.followReset(queue.frontier());
-        if (goneBelow >= 0) {
-            loader.expireBelow(goneBelow);
+        long abandoned = reader.followReset();
+        if (abandoned >= queue.frontier()) {
+            expire(abandoned, reader.position());
+        } else if (abandoned >= 0) {
+            // The consumer was not behind, so auto.offset.reset=latest must not skip what the log still has.
+            reader.setLookingUp(true);
+            owner.findLogStart(abandoned);
+            return false;
         }
         long wanted = loader.nextRead(readAhead, reader.endOffset(), clock);
         if (wanted == QueueLoader.NOTHING || wanted >= endOffset) {
@@ -92,6 +97,21 @@ final class PartitionPipeline {
             feed.setPaused(false);
         }
         return feed.hasData();
+    }
+
+    /** Answers {@link PartitionOwner#findLogStart}. */
+    void logStartsAt(long abandoned, long logStart) {
+        reader.setLookingUp(false);
+        if (!queue.isRetired()) {
+            expire(abandoned, Math.min(logStart, queue.frontier()));
+        }
+    }
+
+    private void expire(long from, long to) {
+        if (to > from) {
+            owner.expired(to - from);
+            loader.expireBelow(to);
+        }
     }
 
     /** One that is within its share fetches even without room, which shows whether it is starving or has nothing to read. */

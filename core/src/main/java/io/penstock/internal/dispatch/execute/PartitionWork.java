@@ -99,6 +99,11 @@ public final class PartitionWork {
         });
     }
 
+    /** Answers {@link PartitionOwner#findLogStart}. */
+    public void logStartsAt(long abandoned, long logStart) {
+        change(() -> pipeline.logStartsAt(abandoned, logStart));
+    }
+
     private void change(Runnable change) {
         lock.execute(change);
         housekeeper.start();

@@ -1,6 +1,7 @@
 package io.penstock.internal.dispatch.outcome;
 
 import io.penstock.internal.dispatch.DispatchSettings;
+import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -18,13 +19,16 @@ public final class CircuitBreaker {
     /** Bytes that cannot bind come in bursts, so this many times the threshold may be skipped in a row. */
     private static final int UNBINDABLE_FACTOR = 4;
 
+    /** While some records succeed, the gaps between them are no outage. */
+    private static final long OPENS_AFTER_NANOS = TimeUnit.SECONDS.toNanos(2);
+
     private final String listenerId;
     private final DispatchSettings.Breaker settings;
 
-    /** New records slow down gently, because a series of bad ones can only be told from an outage by getting past it. */
-    private final ProbePace newRecords = new ProbePace(1.08);
+    /** New records slow down late, because a series of failing ones can only be told from an outage by getting past it. */
+    private final ProbePace newRecords = new ProbePace(128, 2048);
 
-    private final ProbePace retries = new ProbePace(1.5);
+    private final ProbePace retries = new ProbePace(0, 0);
 
     private volatile long latestSuccessBegan;
     /** The failures that no later call has answered with a success. */
@@ -76,8 +80,8 @@ public final class CircuitBreaker {
             open = false;
             failures = 0;
             givenUp = 0;
-            newRecords.reset();
-            retries.reset();
+            newRecords.succeeded(beganAt);
+            retries.succeeded(beganAt);
         }
     }
 
@@ -94,8 +98,8 @@ public final class CircuitBreaker {
         count(beganAt, 1);
         if (isPacing()) {
             ProbePace pace = retry ? retries : newRecords;
-            pace.failed();
-            if (pace.isAtItsSlowest()) {
+            pace.failed(beganAt);
+            if (pace.isAtItsSlowest() && beganAt - firstFailureBegan >= OPENS_AFTER_NANOS) {
                 announce();
             }
         }

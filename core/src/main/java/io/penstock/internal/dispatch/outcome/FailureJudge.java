@@ -104,7 +104,7 @@ public final class FailureJudge {
             return new Verdict.Retry(retryWait(record.attempt(), decision.delay(), !permanent && !proven), false);
         }
         if (outage || !(proven || mayGiveUpUnproven(attempt, action, error))) {
-            Duration delay = configured.delayAfter(breaker.isPacing() ? 1 : record.attempt());
+            Duration delay = configured.delayAfter(breaker.isOpen() ? 1 : record.attempt());
             return new Verdict.Retry(waitFor(RecordHistory.Reason.RETRY, delay, true), true);
         }
         return action == OnFailure.SKIP ? new Verdict.Skip() : new Verdict.DeadLetter(FailureDescription.of(error));
@@ -130,7 +130,7 @@ public final class FailureJudge {
             return waitFor(RecordHistory.Reason.HOLD, ConfiguredPolicy.HOLD, false);
         }
         // In an outage the breaker spaces the retries out, and a long delay would only make its end go unnoticed.
-        boolean probing = mayBeAnOutage && breaker.isPacing() && policy == configured && attempts >= plannedAttempts;
+        boolean probing = mayBeAnOutage && breaker.isOpen() && policy == configured && attempts >= plannedAttempts;
         return waitFor(reasonAfter(attempts), probing ? configured.delayAfter(1) : delay, mayBeAnOutage);
     }
 

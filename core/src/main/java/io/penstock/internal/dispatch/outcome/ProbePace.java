@@ -2,33 +2,43 @@ package io.penstock.internal.dispatch.outcome;
 
 import io.penstock.internal.support.GrowingDelay;
 import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 
 /**
- * Spaces out one kind of call while nothing succeeds. The gap starts so short that a few bad records in a row cost
- * nothing, and grows with each further failure. Guarded by the circuit breaker's monitor.
+ * Spaces out one kind of call while nothing succeeds. So many failures cost nothing, and after them the gap grows with
+ * each. Guarded by the circuit breaker's monitor.
  */
 final class ProbePace {
 
-    private static final Duration FIRST_GAP = Duration.ofMillis(1);
-    private static final Duration LONGEST_GAP = Duration.ofMillis(400);
+    private static final GrowingDelay GAPS = new GrowingDelay(Duration.ofMillis(1), 1.4, Duration.ofMillis(400));
+    private static final long MEMORY_NANOS = TimeUnit.MINUTES.toNanos(1);
 
-    private final GrowingDelay gaps;
+    private final int leastFree;
+    private final int mostFree;
+    private int free;
+    private long learntAt;
     private int failures;
     private long gapNanos;
     private long lastProbeAt;
 
-    ProbePace(double growth) {
-        gaps = new GrowingDelay(FIRST_GAP, growth, LONGEST_GAP);
+    /** Between these two, the number of free failures follows the series that have lately ended in a success. */
+    ProbePace(int leastFree, int mostFree) {
+        this.leastFree = leastFree;
+        this.mostFree = mostFree;
+        free = leastFree;
     }
 
-    void failed() {
-        if (!isAtItsSlowest()) {
-            gapNanos = gaps.after(++failures).toNanos();
+    void failed(long now) {
+        if (failures == 0 && now - learntAt >= MEMORY_NANOS) {
+            free = leastFree;
+        }
+        if (!isAtItsSlowest() && ++failures > free) {
+            gapNanos = GAPS.after(failures - free).toNanos();
         }
     }
 
     boolean isAtItsSlowest() {
-        return gapNanos >= LONGEST_GAP.toNanos();
+        return gapNanos >= GAPS.longest().toNanos();
     }
 
     long nextProbeAt() {
@@ -39,7 +49,12 @@ final class ProbePace {
         lastProbeAt = now;
     }
 
-    void reset() {
+    /** Where only some records fail, the next series is likely to be about as long as this one. */
+    void succeeded(long now) {
+        if (failures > free / 2) {
+            free = Math.min(mostFree, Math.max(free, 2 * failures));
+            learntAt = now;
+        }
         failures = 0;
         gapNanos = 0;
     }

@@ -224,6 +224,11 @@ public final class GroupMember implements EngineListener {
         public void commitSoon() {
             committer.commitSoon();
         }
+
+        @Override
+        public CompletableFuture<Long> logStart(TopicPartition partition) {
+            return SeekTargets.resolve(engine(), partition, SeekTarget.beginning());
+        }
     }
 
     @Override

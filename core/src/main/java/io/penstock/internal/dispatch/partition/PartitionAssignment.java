@@ -42,6 +42,8 @@ final class PartitionAssignment {
         void begun(PartitionAssignment assignment);
 
         void commitSoon();
+
+        CompletableFuture<Long> logStart(TopicPartition partition);
     }
 
     private final TopicPartition partition;
@@ -109,7 +111,6 @@ final class PartitionAssignment {
     /** The engine has opened a feed for the partition. */
     void onFeed(PartitionFeed feed) {
         PartitionFeed.Start start = feed.start();
-        context.tallies().add(Tally.EXPIRED, start.skipped());
         boolean sameTopic = topicId.equals(Uuid.ZERO_UUID) || topicId.equals(feed.topicId());
         topicId = feed.topicId();
         if (!sameTopic || start.origin() == PartitionFeed.Origin.NEW_TOPIC) {
@@ -140,6 +141,7 @@ final class PartitionAssignment {
         long offset = feed.start().position().offset();
         PartitionWork work = work();
         if (work == null && cut == null) {
+            context.tallies().add(Tally.EXPIRED, feed.start().skipped());
             begin(feed, storedMarks(feed));
         } else if (feed.start().origin() == PartitionFeed.Origin.RESET
                 && work != null
@@ -260,6 +262,21 @@ final class PartitionAssignment {
                     seek.send(position, requireNonNull(work)::continueAt);
                 }
             });
+        }
+
+        @Override
+        public void findLogStart(long abandoned) {
+            // If the look-up fails, the work reads at the same offset again, and so comes back here.
+            whileCurrent(() -> member.logStart(partition)
+                    .whenCompleteAsync(
+                            (start, error) ->
+                                    requireNonNull(work).logStartsAt(abandoned, error == null ? start : abandoned),
+                            context.control()));
+        }
+
+        @Override
+        public void expired(long offsets) {
+            context.tallies().add(Tally.EXPIRED, offsets);
         }
 
         @Override

@@ -149,6 +149,7 @@ public final class OffsetTracker {
             open.remove(gone);
         }
         frontier = Math.max(frontier, offset);
+        parked.correctCount(frontier);
     }
 
     /**
@@ -228,7 +229,7 @@ public final class OffsetTracker {
 
     /** The records below the frontier that are unfinished. For parked keys that is an estimate. */
     public long unfinishedCount() {
-        return open.size() + parked.unfinishedRecords();
+        return Math.min(open.size() + parked.unfinishedRecords(), frontier - finishedOffset());
     }
 
     public long unfinishedThrough(long offset) {

@@ -210,6 +210,13 @@ public final class ParkedKeys {
         return key != null;
     }
 
+    /** Compaction and retention remove records that were counted, which shows once every key has caught up. */
+    void correctCount(long frontier) {
+        if (passedOver != 0 && lowestCursor() >= frontier) {
+            passedOver = 0;
+        }
+    }
+
     void expireBelow(long offset) {
         keys.values().forEach(key -> key.cursor = Math.max(key.cursor, offset));
     }

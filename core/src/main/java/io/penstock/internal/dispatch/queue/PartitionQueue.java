@@ -220,7 +220,7 @@ public final class PartitionQueue {
     /** Notes a call that has lasted a while, so that it can be reported and its key can be parked. */
     public void noteSlow(QueuedRecord record, long startedAt) {
         if (!isClosed()) {
-            histories.of(record, startedAt);
+            histories.of(record, startedAt).stallFrom(startedAt);
         }
     }
 
@@ -232,7 +232,7 @@ public final class PartitionQueue {
     public RecordHistory noteFailure(
             QueuedRecord record, long startedAt, ListenerStatus.ErrorSummary error, int nextBatchLimit, boolean alone) {
         RecordHistory history = histories.of(record, startedAt);
-        histories.update(history, each -> each.failed(error, nextBatchLimit, alone));
+        histories.update(history, each -> each.failed(error, startedAt, nextBatchLimit, alone));
         uncommitted |= alone;
         return history;
     }
@@ -265,6 +265,7 @@ public final class PartitionQueue {
         RecordHistory history =
                 record == null ? requireNonNull(histories.at(offset)) : histories.of(record, request.madeAt());
         histories.setRequest(history, request);
+        history.stallFrom(request.madeAt());
         return history;
     }
 

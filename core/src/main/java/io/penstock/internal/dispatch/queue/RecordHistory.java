@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.penstock.internal.dispatch.ListenerStatus;
 import io.penstock.internal.dispatch.produce.FailureDescription;
+import io.penstock.internal.dispatch.time.Clock;
 import org.jspecify.annotations.Nullable;
 
 /** What is known of a record that has not simply succeeded. It outlives the record's bytes, if those leave memory. */
@@ -105,7 +106,17 @@ public final class RecordHistory {
         return batchLimit;
     }
 
-    void failed(ListenerStatus.ErrorSummary error, int nextBatchLimit, boolean alone) {
+    /** Something that began at this time concerns the record itself, and may turn into a stall. */
+    void stallFrom(long time) {
+        stallsFrom = stallsFrom == Clock.NEVER ? time : stallsFrom;
+    }
+
+    void failed(ListenerStatus.ErrorSummary error, long beganAt, int nextBatchLimit, boolean alone) {
+        stallFrom(beganAt);
+        if (!alone && failures == 0 && request == null) {
+            // It may be a good record, which now merely waits behind the bad one of its batch.
+            stallsFrom = Clock.NEVER;
+        }
         lastError = error;
         batchLimit = nextBatchLimit;
         failures += alone ? 1 : 0;

@@ -201,6 +201,18 @@ class FailureJudgeTest {
     }
 
     @Test
+    void aPartialOutageKeepsItsBackOffAndOnlyATotalOneIsProbedSooner() {
+        judgeBy(settings, null);
+        for (int i = 0; i < 100; i++) {
+            assertThat(delayOf(fail(8, 1, new ConnectException()))).isGreaterThan(Duration.ofSeconds(10));
+        }
+
+        now += TimeUnit.SECONDS.toNanos(2);
+
+        assertThat(delayOf(fail(8, 1, new ConnectException()))).isEqualTo(Duration.ofMillis(100));
+    }
+
+    @Test
     void whenNothingBindsLettersGoAtOnceButSkipsStop() {
         Exception unbindable = new UnbindableRecordException("not JSON", null);
         judgeBy(settings.onFailure(OnFailure.DEAD_LETTER), null);
