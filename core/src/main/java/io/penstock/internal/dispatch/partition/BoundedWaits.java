@@ -35,6 +35,7 @@ public final class BoundedWaits {
     }
 
     /** Completes normally when the other future has completed, on any thread and in any way, or when the time is up. */
+    @SuppressWarnings("CollectionUndefinedEquality") // These futures are our own, and compare by identity.
     CompletableFuture<Void> within(CompletableFuture<?> other, long deadline) {
         CompletableFuture<Void> wait = atMost(other, outOfTime ? 0 : deadline - clock.nanos());
         waits.add(wait);
