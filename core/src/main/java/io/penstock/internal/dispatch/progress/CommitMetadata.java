@@ -164,9 +164,9 @@ public final class CommitMetadata {
 
     /** Unsigned and big-endian. A number that is too large is stored as the largest. */
     private static void put(ByteBuffer out, long number, int bytes) {
-        long stored = Math.max(0, Math.min(number, (1L << bytes * Byte.SIZE) - 1));
+        long stored = Math.max(0, Math.min(number, (1L << (bytes * Byte.SIZE)) - 1));
         for (int i = bytes - 1; i >= 0; i--) {
-            out.put((byte) (stored >>> i * Byte.SIZE));
+            out.put((byte) (stored >>> (i * Byte.SIZE)));
         }
     }
 
