@@ -5,8 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import io.penstock.annotation.ConsumerListener;
 import io.penstock.container.ListenerDefinition;
 import io.penstock.listener.FailurePolicy;
+import jakarta.validation.Valid;
+import jakarta.validation.constraints.Positive;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
 import java.time.LocalDate;
@@ -24,6 +27,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.core.ParameterizedTypeReference;
+import org.springframework.validation.beanvalidation.LocalValidatorFactoryBean;
 
 @ExtendWith(OutputCaptureExtension.class)
 class JsonTest {
@@ -67,6 +71,27 @@ class JsonTest {
                 app.record(null, ORDER, "__TypeId__", "java.lang.ProcessBuilder"));
 
         assertThat(read(new ParameterizedTypeReference<Order>() {})).hasSize(8).containsOnly(EXPECTED);
+    }
+
+    record Wallet(Map<String, @Valid Card> cards) {}
+
+    record Card(@Positive int limit) {}
+
+    static class Wallets {
+        @ConsumerListener(topics = "${topic}")
+        void on(@Valid Wallet wallet) {}
+    }
+
+    @Test
+    void theKeysOfAMapAreNotShown(CapturedOutput log) {
+        app.send("{\"cards\":{\"s3cret\":{\"limit\":[]}}}", "{\"cards\":{\"s3cret\":{\"limit\":0}}}");
+
+        app.start(Failures.class, LocalValidatorFactoryBean.class, Wallets.class);
+        app.catchUp();
+
+        assertThat(log)
+                .contains("at $.cards.*.limit", "is not valid: cards[*].limit")
+                .doesNotContain("s3cret");
     }
 
     @Test

@@ -4,6 +4,7 @@ import io.penstock.internal.support.Causes;
 import io.penstock.internal.support.OneLine;
 import java.time.DateTimeException;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -87,11 +88,16 @@ final class JsonComplaints {
         return "it is not valid JSON" + (expectation.matches() ? "; the parser " + expectation.group(1) : "");
     }
 
+    /** A map's keys are part of the payload, so they are not shown. */
+    private static String step(JacksonException.Reference step) {
+        if (step.getPropertyName() == null) {
+            return "[" + step.getIndex() + "]";
+        }
+        return step.from() instanceof Map ? ".*" : "." + step.getPropertyName();
+    }
+
     static String where(JacksonException e) {
-        String path = e.getPath().stream()
-                .map(step ->
-                        step.getPropertyName() != null ? "." + step.getPropertyName() : "[" + step.getIndex() + "]")
-                .collect(Collectors.joining());
+        String path = e.getPath().stream().map(JsonComplaints::step).collect(Collectors.joining());
         TokenStreamLocation at = e.getLocation();
         return (path.isEmpty() ? "" : " at $" + OneLine.of(path, MAX_PATH_LENGTH))
                 + (at == null || at.getLineNr() < 1

@@ -4,6 +4,7 @@ import io.penstock.container.ListenerConfigurationException;
 import io.penstock.internal.support.OneLine;
 import jakarta.validation.ConstraintViolation;
 import jakarta.validation.ConstraintViolationException;
+import jakarta.validation.Path;
 import jakarta.validation.Validator;
 import java.util.Arrays;
 import java.util.Collection;
@@ -43,12 +44,26 @@ final class PayloadValidation implements Consumer<Object> {
         objectsIn(value).filter(Objects::nonNull).forEach(one -> violations.addAll(validator.validate(one, groups)));
         if (!violations.isEmpty()) {
             String reasons = violations.stream()
-                    .map(violation -> (violation.getPropertyPath() + " " + violation.getMessage()).strip())
+                    .map(violation -> (withoutKeys(violation.getPropertyPath()) + " " + violation.getMessage()).strip())
                     .sorted()
                     .limit(MAX_SHOWN)
                     .collect(Collectors.joining("; "));
             throw part.unbindable("is not valid: " + OneLine.of(reasons), new ConstraintViolationException(violations));
         }
+    }
+
+    /** A map's keys are part of the payload, so they are not shown. */
+    private static String withoutKeys(Path path) {
+        StringBuilder text = new StringBuilder();
+        for (Path.Node node : path) {
+            if (node.isInIterable()) {
+                text.append(node.getIndex() == null ? "[*]" : "[" + node.getIndex() + "]");
+            }
+            if (node.getName() != null) {
+                text.append(text.isEmpty() ? "" : ".").append(node.getName());
+            }
+        }
+        return text.toString();
     }
 
     /** The validator would find no constraints on a container itself, and pass it unchecked. */
