@@ -2,15 +2,20 @@ package io.penstock.internal.dispatch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.internal.dispatch.progress.Marks;
+import io.penstock.internal.dispatch.progress.Progress;
+import io.penstock.internal.subscription.Position;
 import io.penstock.listener.OnFailure;
 import io.penstock.listener.UnbindableRecordException;
 import java.net.ConnectException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -53,6 +58,46 @@ class OutageTest extends ListenerFixture {
 
         assertThat(deadLetters()).hasSize(100);
         assertThat(listener.count(Tally.FAILED)).isEqualTo(300);
+    }
+
+    @Test
+    void theRecordsOfOneBadKeyAllBecomeLettersThoughTheOtherKeysFinishedFirst() {
+        createTopic(1);
+        createDeadLetterTopic();
+        send(0, 0, 3000, i -> i % 30 == 0 ? "bad" : "key" + i);
+        ListenerRuntime listener = start(
+                super.settings(Mode.POOL_BY_KEY)
+                        .onFailure(OnFailure.DEAD_LETTER)
+                        .breaker(new DispatchSettings.Breaker(true, 5, Duration.ofHours(1), List.of())),
+                failing(seen -> seen.key().equals("bad")));
+
+        catchUp(listener);
+
+        assertThat(deadLetters()).hasSize(100);
+        assertThat(listener.count(Tally.FAILED)).isEqualTo(300);
+        assertThat(listener.status().breakerOpen()).isFalse();
+    }
+
+    @BothModels
+    void aRecordThatHasFailedForLongIsStillProbedBesideOneThatHasJustBegun(Mode mode) {
+        createTopic(2);
+        send(0, 0, 1);
+        // The previous owner has left a thousand attempts behind.
+        Marks failedOften = new Marks(0, 1, 0, new long[] {0}, List.of(), 0, List.of(new Marks.Retry(0, 1000, 0)), List.of());
+        OffsetAndMetadata commit = new Progress(new Position(0, 0), failedOften).toCommit(kafka.describe(topic).topicId(), 4096);
+        kafka.admin().alterConsumerGroupOffsets(group, Map.of(partition(0), commit)).all().toCompletionStage().toCompletableFuture().join();
+        send(1, 0, 1);
+        ListenerRuntime listener = start(super.settings(mode), each(seen -> {
+            if (seen.partition() == 1 || gate.getCount() > 0) {
+                throw new ConnectException();
+            }
+        }));
+        eventually().until(() -> listener.status().breakerOpen());
+
+        gate.countDown();
+
+        awaitCommitted(0, 1);
+        assertThat(handled).singleElement().matches(seen -> seen.attempt() > 1000);
     }
 
     @Test

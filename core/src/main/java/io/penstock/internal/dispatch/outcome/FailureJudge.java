@@ -89,7 +89,7 @@ public final class FailureJudge {
         boolean permanent = isPermanent(error);
         boolean outage = !permanent && breaker.isEnabled() && outageCauses.isOutage(error);
         boolean proven = !outage && (!breaker.isEnabled() || breaker.hasSucceededSince(attempt.judgedFrom()));
-        if (!permanent) {
+        if (!permanent && !proven) {
             breaker.failed(attempt.beganAt(), record.attempt() > 1, outage);
         }
         FailurePolicy.Decision decision = ask(new FailurePolicy.Failure(listenerId, record, error, permanent));

@@ -82,12 +82,12 @@ public final class RetryTimer {
 
     private @Nullable PartitionQueue nextToProbe() {
         PartitionQueue best = null;
-        int fewestFailures = Integer.MAX_VALUE;
+        long earliest = Clock.NEVER;
         for (PartitionQueue queue : queues) {
             RecordHistory probe = queue.histories().firstProbe();
-            if (probe != null && probe.failures() < fewestFailures) {
+            if (probe != null && probe.dueAt() < earliest) {
                 best = queue;
-                fewestFailures = probe.failures();
+                earliest = probe.dueAt();
             }
         }
         return best;

@@ -111,7 +111,7 @@ public final class MemoryRelief {
     private void unparkMovingKeys() {
         for (long key : parked.hashes()) {
             if (histories.at(parked.firstUnfinished(key)) == null && tracker.unpark(key, histories.size())) {
-                queue.progressed();
+                queue.unparked(key);
             }
         }
     }

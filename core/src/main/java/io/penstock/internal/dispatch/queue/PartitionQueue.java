@@ -11,7 +11,9 @@ import io.penstock.internal.dispatch.progress.Progress;
 import io.penstock.internal.dispatch.time.Clock;
 import io.penstock.internal.subscription.Position;
 import io.penstock.listener.Ordering;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.IntFunction;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +47,9 @@ public final class PartitionQueue {
     private final RecordHistories histories;
     private final Acknowledgments acknowledgments;
     private final RecordOrder order;
+    /** For each key whose last record was given up and that has more to come, since when its records have been failing. */
+    private final Map<Long, Long> failingKeys = new HashMap<>();
+
     private Runnable observer = () -> {};
 
     /** Volatile, so that a thread can tell without the lock that a failure needs no verdict. */
@@ -196,6 +201,9 @@ public final class PartitionQueue {
                 request.failed(
                         nameOf(record.offset()) + " was not given up, because its call succeeded meanwhile", null);
             }
+            if (!failingKeys.isEmpty()) {
+                failingKeys.remove(record.keyHash());
+            }
             leave(record);
         }
         advanced(to - from);
@@ -301,8 +309,27 @@ public final class PartitionQueue {
             finishAsRequested(record);
             request.carriedOut();
         }
+        long key = record.keyHash();
+        long since = request == null ? Math.min(keyFailingSince(record), requireNonNull(record.history()).judgedFrom()) : Clock.NEVER;
+        failingKeys.remove(key);
         leave(record);
+        if (since != Clock.NEVER && key != KeyHash.NO_KEY && (order.waitingWith(key) > 0 || tracker.parked().contains(key))) {
+            failingKeys.put(key, since);
+        }
         advanced(1);
+    }
+
+    /** Since when all the records before it in its key have failed and been given up, or {@link Clock#NEVER}. */
+    public long keyFailingSince(QueuedRecord record) {
+        return failingKeys.isEmpty() ? Clock.NEVER : failingKeys.getOrDefault(record.keyHash(), Clock.NEVER);
+    }
+
+    /** The key is no longer parked, so it has more to come only if records wait with it. */
+    void unparked(long key) {
+        if (order.waitingWith(key) == 0) {
+            failingKeys.remove(key);
+        }
+        progressed();
     }
 
     private void finishAsRequested(QueuedRecord record) {

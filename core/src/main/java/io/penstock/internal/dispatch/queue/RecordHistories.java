@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 /** The histories of one partition's unfinished records, and the order in which those that wait become due. */
 public final class RecordHistories {
 
+    private static final Comparator<RecordHistory> BY_DUE_TIME =
+            Comparator.comparingLong(RecordHistory::dueAt).thenComparingLong(RecordHistory::offset);
+
     private final MemoryBudget.Account account;
     private final TreeMap<Long, RecordHistory> byOffset = new TreeMap<>();
     /** Those whose records are in memory. */
@@ -27,11 +30,10 @@ public final class RecordHistories {
     /** Those whose records were dropped from memory while they waited, and are not wanted back before they are due. */
     private final Set<RecordHistory> resting = new HashSet<>();
 
-    private final TreeSet<RecordHistory> waiting =
-            new TreeSet<>(Comparator.comparingLong(RecordHistory::dueAt).thenComparingLong(RecordHistory::offset));
+    private final TreeSet<RecordHistory> waiting = new TreeSet<>(BY_DUE_TIME);
     /** Those that are due, and wait for the circuit breaker to let them probe. */
     private final TreeSet<RecordHistory> probes =
-            new TreeSet<>(Comparator.comparingInt(RecordHistory::failures).thenComparingLong(RecordHistory::offset));
+            new TreeSet<>(BY_DUE_TIME);
 
     private int requests;
 
@@ -72,7 +74,7 @@ public final class RecordHistories {
         probes.add(history);
     }
 
-    /** The one that has failed least often, and so is the likeliest to succeed. */
+    /** The one that has been due for longest, so that every record gets its turn. */
     public @Nullable RecordHistory firstProbe() {
         return probes.isEmpty() ? null : probes.first();
     }

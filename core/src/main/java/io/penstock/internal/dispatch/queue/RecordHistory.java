@@ -131,7 +131,8 @@ public final class RecordHistory {
         return wait;
     }
 
-    long dueAt() {
+    /** It must be waiting. */
+    public long dueAt() {
         return requireNonNull(wait).until();
     }
 
