@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.springframework.core.ParameterizedTypeReference;
+import org.springframework.core.ResolvableType;
 
 /**
  * A listener for {@link ListenerRegistry#create}. Its parts mean what they do in {@link
@@ -53,8 +54,12 @@ public record ListenerDefinition(
     /** A handler, and the type that its payload is bound to. */
     public record HandlerTarget(Type payloadType, Handler<?> handler) implements Target {}
 
-    /** A method of an object, which may be a proxy. */
-    public record MethodTarget(Object bean, Method method) implements Target {}
+    /**
+     * A method of an object, which may be a proxy.
+     *
+     * @param declaredType the object's type as it was declared, with the type arguments of a generic class
+     */
+    public record MethodTarget(Object bean, ResolvableType declaredType, Method method) implements Target {}
 
     /** Collects the parts. Naming what to call comes last. */
     public static final class Builder {
@@ -117,7 +122,7 @@ public record ListenerDefinition(
 
         /** For a method of any shape that an annotated listener may have. */
         public ListenerDefinition method(Object bean, Method method) {
-            return calling(new MethodTarget(bean, method));
+            return calling(new MethodTarget(bean, ResolvableType.forInstance(bean), method));
         }
 
         private ListenerDefinition calling(Target target) {

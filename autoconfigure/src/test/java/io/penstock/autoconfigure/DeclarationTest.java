@@ -21,6 +21,7 @@ import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -63,6 +64,8 @@ class DeclarationTest {
         return Stream.of(
                 arguments("topics: a, b ,c", Subscription.topics(List.of("a", "b", "c"))),
                 arguments("topics: [a, b]", Subscription.topics(List.of("a", "b"))),
+                arguments("topics: old\n---\ntopics: [a]", Subscription.topics(List.of("a"))),
+                arguments("topics: [old, older]\n---\ntopics: a", Subscription.topics(List.of("a"))),
                 arguments("topics: [a]", Subscription.topics(List.of("a"))),
                 arguments("topics: \"#{'a b'.split(' ')}\"", Subscription.topics(List.of("a", "b"))),
                 arguments(
@@ -170,6 +173,10 @@ class DeclarationTest {
             return null;
         }
 
+        CompletableFuture<CompletableFuture<Void>> nestedStage(String value) {
+            return null;
+        }
+
         @Async
         void async(String value) {}
 
@@ -212,6 +219,7 @@ class DeclarationTest {
             abstractType         | cannot be read from JSON
             noValidator          | spring-boot-starter-validation
             future               | returns Future
+            nestedStage          | thenCompose
             async                | committed before they are handled
             sendTo               | @SendTo has no effect
             retryTopics          | on-failure

@@ -43,6 +43,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Scope;
+import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.core.io.DefaultResourceLoader;
 import org.springframework.kafka.support.serializer.ErrorHandlingDeserializer;
 import org.springframework.kafka.support.serializer.JacksonJsonDeserializer;
@@ -229,6 +230,25 @@ class DeserializersTest {
         assertThat(read(ConsumerRecord.class))
                 .extracting(record -> List.of(record.key(), record.value()))
                 .containsExactly(List.of(5L, "é"));
+    }
+
+    @Test
+    void anEncodingAppliesToTextThoughNoDeserializerIsNamed() {
+        byte[] value = "é".getBytes(StandardCharsets.UTF_16BE);
+        app.with("spring.kafka.consumer.properties.deserializer.encoding", "UTF-16BE")
+                .send(app.record("k".getBytes(StandardCharsets.UTF_16BE), value))
+                .start();
+        List<Object> seen = new CopyOnWriteArrayList<>();
+
+        app.registry()
+                .create(ListenerDefinition.withId("reader")
+                        .topics(app.topic)
+                        .handler(
+                                new ParameterizedTypeReference<ConsumerRecord<String, byte[]>>() {},
+                                record -> seen.addAll(List.of(record.key(), record.value()))));
+        app.catchUp();
+
+        assertThat(seen).containsExactly("k", value);
     }
 
     @Test

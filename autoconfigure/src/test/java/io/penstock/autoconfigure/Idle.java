@@ -9,6 +9,9 @@ import io.penstock.container.ListenerConfigurationException;
 import io.penstock.internal.dispatch.DispatchSettings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
 import org.assertj.core.api.AbstractStringAssert;
@@ -17,6 +20,7 @@ import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
 import org.springframework.boot.env.YamlPropertySourceLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
+import org.springframework.core.env.PropertySource;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.core.io.ByteArrayResource;
 
@@ -63,9 +67,11 @@ final class Idle {
     static ApplicationContextRunner withYaml(ApplicationContextRunner app, String yaml) {
         return app.withInitializer(context -> {
             try {
-                new YamlPropertySourceLoader()
-                        .load("application.yml", new ByteArrayResource(yaml.getBytes(UTF_8)))
-                        .forEach(context.getEnvironment().getPropertySources()::addLast);
+                List<PropertySource<?>> documents = new ArrayList<>(new YamlPropertySourceLoader()
+                        .load("application.yml", new ByteArrayResource(yaml.getBytes(UTF_8))));
+                // As in Boot, a later document overrides an earlier one.
+                Collections.reverse(documents);
+                documents.forEach(context.getEnvironment().getPropertySources()::addLast);
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }

@@ -18,6 +18,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -35,7 +36,9 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.beans.factory.FactoryBean;
 import org.springframework.boot.validation.autoconfigure.ValidationAutoConfiguration;
+import org.springframework.context.annotation.Bean;
 import org.springframework.kafka.support.KafkaHeaders;
 import org.springframework.messaging.handler.annotation.Payload;
 import org.springframework.validation.annotation.Validated;
@@ -237,6 +240,106 @@ class ParametersTest {
         assertThat(seenBy(ValidBatches.class, ValidationAutoConfiguration.class))
                 .containsExactly("b");
         assertThat(failures()).hasSize(1);
+    }
+
+    static class ValidMaps extends Noting {
+        @ConsumerListener(topics = "${topic}")
+        void on(Map<String, @Valid Order> orders) {
+            note(orders.keySet());
+        }
+    }
+
+    @Test
+    void theValuesOfAMapAreValidated() {
+        app.send("{\"a\":{\"count\":0}}", "{\"b\":{\"count\":1}}");
+        assertThat(seenBy(ValidMaps.class, ValidationAutoConfiguration.class)).containsExactly(Set.of("b"));
+        assertThat(failures()).singleElement().asString().contains("not valid: count");
+    }
+
+    interface Contract<V> {
+        @ConsumerListener(topics = "${topic}")
+        void on(List<ConsumerRecord<@Binary Integer, @Valid V>> records);
+    }
+
+    interface OrderContract extends Contract<Order> {}
+
+    static class Implementing extends Noting implements OrderContract {
+        @Override
+        public void on(List<ConsumerRecord<Integer, Order>> records) {
+            records.forEach(record -> note(record.key()));
+        }
+    }
+
+    @Test
+    void annotationsOnTypeArgumentsAreInheritedWithTheListener() {
+        IntegerSerializer binary = new IntegerSerializer();
+        app.send(
+                app.record(binary.serialize("", 825373492), "{\"count\":1}"),
+                app.record(binary.serialize("", 825373493), "{\"count\":0}"));
+        assertThat(seenBy(Implementing.class, ValidationAutoConfiguration.class))
+                .containsExactly(825373492);
+        assertThat(failures()).singleElement().asString().contains("not valid: count");
+    }
+
+    interface Sink<T> {}
+
+    abstract static class Receiving<T> extends Noting {
+        @ConsumerListener(topics = "${topic}", groupId = "${random.uuid}")
+        void on(T value) {
+            note(value);
+        }
+    }
+
+    static class Generic<U, T> extends Receiving<T> implements Sink<T> {}
+
+    static class Bounded<T extends Order> extends Receiving<T> {}
+
+    static class GenericBeans {
+        @Bean
+        Bounded<?> byBound() {
+            return new Bounded<>();
+        }
+
+        @Bean
+        Generic<String, Order> byClass() {
+            return new Generic<>();
+        }
+
+        @Bean
+        Sink<Order> byInterface() {
+            return new Generic<>();
+        }
+
+        @Bean
+        FactoryBean<Sink<Order>> byFactory() {
+            return new FactoryBean<>() {
+                @Override
+                public Sink<Order> getObject() {
+                    return new Generic<>();
+                }
+
+                @Override
+                public Class<?> getObjectType() {
+                    return Generic.class;
+                }
+            };
+        }
+
+        @Bean
+        Object untyped() {
+            return new Generic<>();
+        }
+    }
+
+    @Test
+    void aGenericListenerTakesTheTypeThatItsBeanMethodDeclares() {
+        String json = "{\"id\":\"a\",\"count\":1}";
+        Order order = new Order("a", 1);
+        app.send(json).start(GenericBeans.class).catchUp();
+
+        assertThat(List.of("byBound", "byClass", "byInterface", "byFactory", "untyped"))
+                .flatMap(name -> app.context().getBean(name, Noting.class).seen)
+                .containsExactly(order, order, order, order, json);
     }
 
     interface Bulk {}

@@ -83,9 +83,10 @@ final class ArgumentFactory {
     }
 
     private Argument validated(RecordPart part, DeclaredParameter declared, Argument source) {
-        Optional<Class<?>[]> groups = declared.annotation("org.springframework.validation.annotation.Validated")
+        DeclaredParameter content = declared.content();
+        Optional<Class<?>[]> groups = content.annotation("org.springframework.validation.annotation.Validated")
                 .map(validated -> validated.getClassArray("value"))
-                .or(() -> declared.annotation("jakarta.validation.Valid").map(valid -> new Class<?>[0]));
+                .or(() -> content.annotation("jakarta.validation.Valid").map(valid -> new Class<?>[0]));
         if (groups.isEmpty()) {
             return source;
         }

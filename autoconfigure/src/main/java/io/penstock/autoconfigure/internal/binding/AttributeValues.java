@@ -64,18 +64,22 @@ public final class AttributeValues {
     }
 
     private Stream<?> items(String entry) {
-        // A placeholder alone cannot see a YAML list, whose keys are name[0], name[1] and so on.
+        // A placeholder alone cannot see a YAML list, whose keys are name[0], name[1] and so on. It would not even
+        // notice that a profile's list overrides a single value.
         Matcher lone = LONE_PLACEHOLDER.matcher(entry);
         if (lone.matches()) {
             List<String> listed = Binder.get(context.getEnvironment())
                     .bind(ConfigurationPropertyName.adapt(lone.group(1), '.'), Bindable.listOf(String.class))
                     .orElseGet(List::of);
-            if (listed.size() > 1
-                    || (listed.size() == 1 && !context.getEnvironment().containsProperty(lone.group(1)))) {
-                return listed.stream();
+            if (!listed.isEmpty()) {
+                return listed.stream().flatMap(this::evaluated);
             }
         }
-        Object value = resolve(entry);
+        return evaluated(entry);
+    }
+
+    private Stream<?> evaluated(String text) {
+        Object value = resolve(text);
         if (value instanceof Collection<?> items) {
             return items.stream();
         }

@@ -60,7 +60,7 @@ final class BytesReaders {
             return (data, start, length) -> Bytes.wrap(copy(data, start, length));
         }
         // Class is excluded, because a record's content must never choose a class to load.
-        boolean scalar = BeanUtils.isSimpleValueType(raw) && raw != Class.class;
+        boolean scalar = (BeanUtils.isSimpleValueType(raw) && raw != Class.class) || ScalarReader.isTimeSpan(raw);
         if ((!part.equals(RecordPart.VALUE) || raw == UUID.class)
                 && scalar
                 && conversions().canConvert(String.class, raw)) {

@@ -6,11 +6,15 @@ import io.penstock.annotation.Binary;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.AnnotatedParameterizedType;
 import java.lang.reflect.AnnotatedType;
+import java.lang.reflect.Method;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.core.MethodParameter;
 import org.springframework.core.Nullness;
 import org.springframework.core.ResolvableType;
@@ -23,7 +27,7 @@ import org.springframework.util.ClassUtils;
  *
  * @param name null if the class was compiled without parameter names
  * @param label for messages
- * @param annotated where type annotations are to be found, if anywhere
+ * @param annotated where type annotations are to be found: in the method, and in those that it overrides
  */
 record DeclaredParameter(
         @Nullable String name,
@@ -31,27 +35,46 @@ record DeclaredParameter(
         ResolvableType type,
         List<Annotation> annotations,
         boolean nullable,
-        @Nullable AnnotatedType annotated) {
+        List<AnnotatedType> annotated) {
 
-    /** The bean's class, {@code owner}, gives the type variables of its superclasses their values. */
-    static DeclaredParameter of(MethodParameter parameter, Class<?> owner) {
+    /** The bean's type, {@code owner}, gives the type variables of its class and superclasses their values. */
+    static DeclaredParameter of(MethodParameter parameter, ResolvableType owner) {
         String name = parameter.getParameterName();
-        AnnotatedType annotated = parameter.getParameter().getAnnotatedType();
-        List<Annotation> annotations = Stream.of(parameter.getParameterAnnotations(), annotated.getAnnotations())
-                .flatMap(Arrays::stream)
+        List<AnnotatedType> annotated = declarationsOf(requireNonNull(parameter.getMethod()))
+                .map(method -> method.getAnnotatedParameterTypes()[parameter.getParameterIndex()])
                 .toList();
         return new DeclaredParameter(
                 name,
                 "Parameter " + (name != null ? "'" + name + "'" : parameter.getParameterIndex() + 1),
-                ResolvableType.forMethodParameter(
-                        requireNonNull(parameter.getMethod()), parameter.getParameterIndex(), owner),
-                annotations,
+                ResolvableType.forMethodParameter(parameter, owner),
+                Stream.concat(Arrays.stream(parameter.getParameterAnnotations()), annotationsOn(annotated))
+                        .toList(),
                 Nullness.forMethodParameter(parameter) == Nullness.NULLABLE,
                 annotated);
     }
 
     static DeclaredParameter of(ResolvableType type) {
-        return new DeclaredParameter(null, "The handler's payload", type, List.of(), false, null);
+        return new DeclaredParameter(null, "The handler's payload", type, List.of(), false, List.of());
+    }
+
+    /** The method, and then those that it overrides. Spring inherits a parameter's annotations, but not its type's. */
+    private static Stream<Method> declarationsOf(Method method) {
+        Class<?> declaring = method.getDeclaringClass();
+        return withSupertypes(declaring)
+                .flatMap(type -> Arrays.stream(type.getDeclaredMethods()))
+                .filter(other -> other.getName().equals(method.getName())
+                        && !other.isBridge()
+                        && AopUtils.getMostSpecificMethod(other, declaring).equals(method));
+    }
+
+    private static Stream<Class<?>> withSupertypes(Class<?> type) {
+        Stream<Class<?>> direct =
+                Stream.concat(Stream.ofNullable(type.getSuperclass()), Arrays.stream(type.getInterfaces()));
+        return Stream.concat(Stream.of(type), direct.flatMap(DeclaredParameter::withSupertypes));
+    }
+
+    private static Stream<Annotation> annotationsOn(List<AnnotatedType> types) {
+        return types.stream().flatMap(type -> Arrays.stream(type.getAnnotations()));
     }
 
     boolean is(Class<?> raw) {
@@ -74,10 +97,12 @@ record DeclaredParameter(
 
     /** A type argument, which keeps the parameter's annotations: {@code @Valid List<Order>} speaks of each order. */
     DeclaredParameter argument(int index) {
-        AnnotatedType inner = annotated instanceof AnnotatedParameterizedType parameterized
-                ? parameterized.getAnnotatedActualTypeArguments()[index]
-                : null;
-        List<Annotation> own = inner == null ? List.of() : List.of(inner.getAnnotations());
+        List<AnnotatedType> inner = annotated.stream()
+                .flatMap(one -> one instanceof AnnotatedParameterizedType parameterized
+                        ? Stream.of(parameterized.getAnnotatedActualTypeArguments()[index])
+                        : Stream.empty())
+                .toList();
+        List<Annotation> own = annotationsOn(inner).toList();
         return new DeclaredParameter(
                 name,
                 label,
@@ -86,6 +111,12 @@ record DeclaredParameter(
                 own.stream()
                         .anyMatch(one -> one.annotationType().getSimpleName().equals("Nullable")),
                 inner);
+    }
+
+    /** What a collection or a map holds, or this if it is neither. */
+    DeclaredParameter content() {
+        boolean holdsOthers = Collection.class.isAssignableFrom(boxed()) || Map.class.isAssignableFrom(boxed());
+        return holdsOthers && type.hasGenerics() ? argument(type.getGenerics().length - 1) : this;
     }
 
     /** Finds an annotation by its class name, because most of those that matter are in optional libraries. */

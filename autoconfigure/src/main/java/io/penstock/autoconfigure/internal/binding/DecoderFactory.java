@@ -56,7 +56,7 @@ final class DecoderFactory implements AutoCloseable {
 
     Decoder of(RecordPart part, DeclaredParameter declared) {
         decoded.add(part);
-        String name = DeserializerClasses.toRun(kafkaKeys, part.name());
+        String name = deserializerName(part, declared);
         Class<?> wanted = declared.boxed();
         // Binding reads strings and byte arrays itself, so their deserializers would only add a copy.
         if (name.isEmpty() || (name.equals(StringDeserializer.class.getName()) && isUtf8(part))) {
@@ -87,6 +87,13 @@ final class DecoderFactory implements AutoCloseable {
         }
         return new Decoder.Deserializing(
                 part, deserializers, wanted, SingletonSupplier.of(() -> readers.of(part, declared)));
+    }
+
+    /** Boot names StringDeserializer by default, so people write its encoding without naming it. */
+    private String deserializerName(RecordPart part, DeclaredParameter declared) {
+        String name = DeserializerClasses.toRun(kafkaKeys, part.name());
+        boolean takesText = !declared.binary() && !BytesReaders.isBytes(declared.boxed());
+        return name.isEmpty() && takesText ? StringDeserializer.class.getName() : name;
     }
 
     private BytesReader noted(RecordPart part, BytesReader reader) {

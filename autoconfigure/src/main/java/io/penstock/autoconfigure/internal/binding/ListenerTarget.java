@@ -9,10 +9,12 @@ import java.lang.invoke.MethodHandles;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.lang.reflect.Type;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Future;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.BeanFactory;
@@ -42,7 +44,7 @@ record ListenerTarget(MethodHandle handle, List<DeclaredParameter> parameters) {
     static ListenerTarget of(ListenerDefinition.Target target, BeanFactory beans) {
         try {
             if (target instanceof ListenerDefinition.MethodTarget method) {
-                return ofMethod(method.bean(), method.method(), beans);
+                return ofMethod(method.bean(), method.declaredType(), method.method(), beans);
             }
             ListenerDefinition.HandlerTarget handler = (ListenerDefinition.HandlerTarget) target;
             return new ListenerTarget(
@@ -56,7 +58,7 @@ record ListenerTarget(MethodHandle handle, List<DeclaredParameter> parameters) {
         }
     }
 
-    private static ListenerTarget ofMethod(Object bean, Method method, BeanFactory beans)
+    private static ListenerTarget ofMethod(Object bean, ResolvableType declaredType, Method method, BeanFactory beans)
             throws IllegalAccessException {
         Class<?> target = ClassUtils.getUserClass(AopProxyUtils.ultimateTargetClass(bean));
         // A wrapper that is not one of Spring's proxies does not tell what it wraps.
@@ -71,13 +73,32 @@ record ListenerTarget(MethodHandle handle, List<DeclaredParameter> parameters) {
         Method invocable = throughProxy(bean, method);
         ReflectionUtils.makeAccessible(invocable);
         List<DeclaredParameter> parameters = Arrays.stream(new AnnotatedMethod(method).getMethodParameters())
-                .map(parameter -> declared(parameter, owner))
+                .map(parameter -> declared(parameter, withTypeArguments(owner, declaredType)))
                 .toList();
         return new ListenerTarget(
                 MethodHandles.lookup().unreflect(invocable).asFixedArity().bindTo(bean), parameters);
     }
 
-    private static DeclaredParameter declared(MethodParameter parameter, Class<?> owner) {
+    /** An instance of a generic class does not know its type arguments, but its {@code @Bean} method's type does. */
+    private static ResolvableType withTypeArguments(Class<?> owner, ResolvableType declaredType) {
+        List<Type> passedOn = Arrays.stream(ResolvableType.forClass(owner)
+                        .as(declaredType.toClass())
+                        .getGenerics())
+                .map(ResolvableType::getType)
+                .toList();
+        ResolvableType[] arguments = Arrays.stream(owner.getTypeParameters())
+                .map(variable -> {
+                    ResolvableType bound = ResolvableType.forType(variable);
+                    ResolvableType given =
+                            passedOn.contains(variable) ? declaredType.getGeneric(passedOn.indexOf(variable)) : bound;
+                    // A wildcard may say less than the variable's own bound.
+                    return bound.toClass().isAssignableFrom(given.toClass()) ? given : bound;
+                })
+                .toArray(ResolvableType[]::new);
+        return ResolvableType.forClassWithGenerics(owner, arguments);
+    }
+
+    private static DeclaredParameter declared(MethodParameter parameter, ResolvableType owner) {
         parameter.initParameterNameDiscovery(new DefaultParameterNameDiscoverer());
         return DeclaredParameter.of(parameter, owner);
     }
@@ -87,6 +108,16 @@ record ListenerTarget(MethodHandle handle, List<DeclaredParameter> parameters) {
      */
     private static void checkFinishesWhenItReturns(Method method, Class<?> owner) {
         if (CompletionStage.class.isAssignableFrom(method.getReturnType())) {
+            Class<?> result = ResolvableType.forMethodReturnType(method, owner)
+                    .as(CompletionStage.class)
+                    .getGeneric()
+                    .toClass();
+            if (CompletionStage.class.isAssignableFrom(result) || Future.class.isAssignableFrom(result)) {
+                throw new ListenerConfigurationException(
+                        "It returns a stage within a stage, so its records would be committed before the inner one"
+                                + " completes.",
+                        "Flatten them, with thenCompose in place of thenApply.");
+            }
             return;
         }
         if (KotlinDetector.isSuspendingFunction(method) || method.getReturnType() != void.class) {

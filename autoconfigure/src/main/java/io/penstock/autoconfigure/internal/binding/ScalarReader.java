@@ -2,7 +2,9 @@ package io.penstock.autoconfigure.internal.binding;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.time.Duration;
 import java.time.Instant;
+import java.time.Period;
 import java.time.Year;
 import java.time.temporal.Temporal;
 import java.util.Date;
@@ -29,6 +31,9 @@ record ScalarReader(RecordPart part, Class<?> type, Form form, ConversionService
         TIME(
                 "([0-9]{4}-[0-9]{2}|[0-9]{2}:|[A-Z][a-z]{2}, )\\p{Print}*+",
                 ": write it in ISO 8601, or take a long or a String and convert that"),
+        TIME_SPAN(
+                "[+-]?[Pp]\\p{Graph}++",
+                ": write it in ISO 8601, such as PT5S or P3D, or take a long or a String and convert that"),
         OTHER("[^\\p{Cc}\uFFFD]*+", "");
 
         @SuppressWarnings("ImmutableEnumChecker") // A Pattern is immutable.
@@ -48,6 +53,9 @@ record ScalarReader(RecordPart part, Class<?> type, Form form, ConversionService
             if (isTime(type)) {
                 return TIME;
             }
+            if (isTimeSpan(type)) {
+                return TIME_SPAN;
+            }
             return type == UUID.class ? ID : OTHER;
         }
 
@@ -63,6 +71,10 @@ record ScalarReader(RecordPart part, Class<?> type, Form form, ConversionService
 
     static boolean isTime(Class<?> type) {
         return (Temporal.class.isAssignableFrom(type) && type != Year.class) || Date.class.isAssignableFrom(type);
+    }
+
+    static boolean isTimeSpan(Class<?> type) {
+        return type == Duration.class || type == Period.class;
     }
 
     @Override

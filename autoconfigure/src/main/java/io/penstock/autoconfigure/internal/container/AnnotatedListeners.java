@@ -38,7 +38,7 @@ final class AnnotatedListeners {
                             values.many(annotation.partitions()),
                             values.one(annotation.groupId()),
                             Map.of(),
-                            new ListenerDefinition.MethodTarget(bean.instance(), method)),
+                            new ListenerDefinition.MethodTarget(bean.instance(), bean.declaredType(), method)),
                     !id.isEmpty(),
                     place);
         } catch (ListenerConfigurationException e) {

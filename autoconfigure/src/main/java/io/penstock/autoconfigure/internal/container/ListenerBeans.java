@@ -21,6 +21,7 @@ import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.ResolvableType;
 
 /**
  * Finds the beans that have listener methods, and makes those that are lazy. It looks at finished beans, so it sees each
@@ -34,7 +35,7 @@ final class ListenerBeans {
     private static final Set<String> WEB_SCOPES = Set.of("request", "session", "websocket");
 
     /** @param type the class that has the listener methods, which a proxy or another wrapper may hide */
-    record ListenerBean(String name, Object instance, Class<?> type) {}
+    record ListenerBean(String name, Object instance, Class<?> type, ResolvableType declaredType) {}
 
     private final ConfigurableListableBeanFactory beans;
     private final ListenerBeanWatcher watcher;
@@ -94,9 +95,19 @@ final class ListenerBeans {
         if (MockitoMocks.isMock(instance, beans.getBeanClassLoader())) {
             LOG.info("The bean '{}' is a mock, so its @ConsumerListener methods get no consumer", name);
         } else if (instances.add(instance)) {
-            found.add(new ListenerBean(withoutPrefix(name), instance, type.get()));
+            found.add(new ListenerBean(withoutPrefix(name), instance, type.get(), declaredType(source)));
         }
         return true;
+    }
+
+    private ResolvableType declaredType(String name) {
+        String definition = withoutPrefix(name);
+        if (!beans.containsBeanDefinition(definition)) {
+            return ResolvableType.NONE;
+        }
+        ResolvableType declared = beans.getMergedBeanDefinition(definition).getResolvableType();
+        boolean isProduct = name.equals(definition) && beans.isFactoryBean(name);
+        return isProduct ? declared.as(FactoryBean.class).getGeneric() : declared;
     }
 
     private Optional<Class<?>> listenerClass(String name) {

@@ -12,10 +12,12 @@ import io.penstock.listener.UnbindableRecordException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.DayOfWeek;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
+import java.time.Period;
 import java.time.Year;
 import java.util.Date;
 import java.util.HexFormat;
@@ -79,6 +81,8 @@ class BytesReadersTest {
                 arguments(HEADER, TIME.toString(), Date.from(TIME)),
                 arguments(HEADER, "2026-01-02", LocalDate.of(2026, 1, 2)),
                 arguments(HEADER, "03:04", LocalTime.of(3, 4)),
+                arguments(HEADER, "PT1M30.5S", Duration.ofMillis(90_500)),
+                arguments(HEADER, "\"P1Y3D\"", Period.of(1, 0, 3)),
                 arguments(HEADER, "2026", Year.of(2026)),
                 arguments(RecordPart.VALUE, "é \uFFFD\0", "é \uFFFD\0"),
                 arguments(RecordPart.VALUE, " 49\n", 49),
@@ -113,6 +117,8 @@ class BytesReadersTest {
                 arguments(HEADER, boolean.class, hex("01"), mark),
                 arguments(HEADER, LocalDate.class, "1/2/26", "ISO 8601"),
                 arguments(HEADER, Date.class, "01/02/2026", "ISO 8601"),
+                arguments(HEADER, Duration.class, "5000", "ISO 8601"),
+                arguments(HEADER, Period.class, "3", "ISO 8601"),
                 arguments(HEADER, Instant.class, "1767323045", "ISO 8601"),
                 arguments(HEADER, LocalDateTime.class, "2026-01-02T04:04:05+01:00", "is not the text of"),
                 arguments(RecordPart.VALUE, int.class, byKafka(49), mark),
