@@ -3,8 +3,13 @@ package io.penstock.autoconfigure;
 import static io.penstock.autoconfigure.Idle.assertRefusal;
 import static io.penstock.autoconfigure.Idle.settings;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.annotation.ConsumerListener;
+import io.penstock.autoconfigure.internal.settings.SettingsResolver;
+import io.penstock.autoconfigure.internal.springkafka.SpringKafkaFallbacks;
+import io.penstock.container.ListenerConfigurationException;
+import io.penstock.container.ListenerDefinition;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +24,7 @@ import org.springframework.boot.kafka.autoconfigure.KafkaProperties;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.ApplicationContext;
 
 @ExtendWith(OutputCaptureExtension.class)
 class FallbacksTest {
@@ -121,6 +127,36 @@ class FallbacksTest {
         assertThat(settings(app, "orders").properties())
                 .containsEntry("security.protocol", "PLAINTEXT")
                 .doesNotContainKey("ssl.bundle");
+    }
+
+    @Test
+    void besideAnEmbeddedBrokerNoListenerStartsOnAnotherMachine() {
+        ApplicationContextRunner test = SHOP.withPropertyValues("spring.embedded.kafka.brokers=localhost:1");
+        test.run(context -> {
+            assertThatThrownBy(() -> resolvedServers(context, "localhost:2,partner:1", true))
+                    .isInstanceOf(ListenerConfigurationException.class)
+                    .hasMessageContainingAll("partner:1", "penstock.listeners.feed.bootstrap-servers");
+            assertThat(resolvedServers(context, "partner:1", false)).isEqualTo("partner:1");
+            assertThat(resolvedServers(context, "", true)).isEqualTo("localhost:1");
+            assertThat(resolvedServers(context, "127.0.0.1:2,[::1]:2", true)).isEqualTo("127.0.0.1:2,[::1]:2");
+        });
+        test.withBean(KafkaConnectionDetails.class, () -> () -> List.of("details:1"))
+                .run(context ->
+                        assertThat(resolvedServers(context, "partner:1", true)).isEqualTo("partner:1"));
+    }
+
+    /** Only works out the settings, so that nothing connects. */
+    private static Object resolvedServers(ApplicationContext context, String ownServers, boolean autoStartup) {
+        ListenerDefinition feed = ListenerDefinition.withId("feed")
+                .topics("feed")
+                .setting("bootstrap-servers", ownServers)
+                .setting("auto-startup", autoStartup)
+                .handler(String.class, value -> {});
+        return new SettingsResolver(context, new SpringKafkaFallbacks(context))
+                .resolve(feed, false)
+                .dispatch()
+                .properties()
+                .get("bootstrap.servers");
     }
 
     @Test

@@ -12,6 +12,9 @@ public interface ClientFallbacks {
     /** The broker of a test or a service connection, which wins over the shared settings. */
     Optional<ClientLayer> suppliedBroker();
 
+    /** Whether the supplied broker is certainly a test's. A service connection may also be that of production. */
+    boolean suppliesTestBroker();
+
     /** Names the login that these fallbacks install for the whole JVM, if they do. */
     Optional<String> jvmWideLogin();
 

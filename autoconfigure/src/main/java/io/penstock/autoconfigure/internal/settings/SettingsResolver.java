@@ -8,7 +8,9 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.apache.kafka.common.utils.Utils;
 import org.springframework.boot.ssl.SslBundles;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.env.Environment;
@@ -17,6 +19,7 @@ import org.springframework.core.env.Environment;
 public final class SettingsResolver {
 
     private static final String JAAS_FILE = "java.security.auth.login.config";
+    private static final Pattern THIS_MACHINE = Pattern.compile("(?i)localhost|127(\\.\\d+){3}|[0:]+:1");
 
     private final ApplicationContext context;
     private final Environment environment;
@@ -54,6 +57,9 @@ public final class SettingsResolver {
         UnhonouredKeys unhonoured = new UnhonouredKeys(client, subscription, batchSizeGiven);
         fallbacks.review(client, explicitId ? definition.id() : "", unhonoured);
         properties.setBootstrapServers(client.servers());
+        if (properties.isAutoStartup()) {
+            checkStaysWithinTheTest(client, own);
+        }
         Map<String, Object> kafka =
                 client.build(context.getBeanProvider(SslBundles.class).getIfUnique());
         ClientCheck.checkValues(kafka, client);
@@ -127,6 +133,19 @@ public final class SettingsResolver {
                     "It has its own bootstrap servers, and would log in to them with " + login + ".",
                     "Set " + client.source(ClientKeys.SERVERS) + ".properties." + ClientKeys.JAAS + ".");
         });
+    }
+
+    /** A test that starts the whole application must not commit the records of a real second cluster. */
+    private void checkStaysWithinTheTest(ClientKeys client, GivenSettings own) {
+        if (client.source(ClientKeys.SERVERS).kind() == ClientLayer.Kind.OWN
+                && fallbacks.suppliesTestBroker()
+                && !client.servers().stream().map(Utils::getHost).allMatch(THIS_MACHINE.asMatchPredicate())) {
+            throw new ListenerConfigurationException(
+                    "A test has supplied an embedded broker, but this listener would join its group and commit on "
+                            + String.join(",", client.servers()) + ".",
+                    "In the test, set %1$s.bootstrap-servers blank to use the embedded broker, or %1$s.auto-startup=false."
+                            .formatted(own.prefix()));
+        }
     }
 
     private static String group(ClientKeys client, GivenSettings own) {

@@ -101,6 +101,13 @@ public final class SpringKafkaFallbacks implements ClientFallbacks {
     }
 
     @Override
+    public boolean suppliesTestBroker() {
+        return suppliedBroker()
+                .filter(broker -> broker.source().equals(EMBEDDED))
+                .isPresent();
+    }
+
+    @Override
     public Optional<String> jvmWideLogin() {
         return jaas().enabled() ? Optional.of(SpringKafkaJaas.PREFIX) : Optional.empty();
     }
