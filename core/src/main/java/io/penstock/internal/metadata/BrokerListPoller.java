@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Asks one broker after another who is in the cluster, and has the metadata refreshed when an answer holds news. A leader
  * that has lost touch with the controller gives no error: it answers every fetch with no records, so only another broker
- * can tell that it has been replaced. Owned by the engine thread.
+ * can tell that it has been replaced. Nor does any error tell of a partition that was added to a topic, so a lone broker is
+ * asked too. Owned by the engine thread.
  */
 public final class BrokerListPoller {
 
@@ -23,7 +24,7 @@ public final class BrokerListPoller {
 
     /**
      * The list of brokers costs a few bytes, and shows a broker that has been cut off. Leaders cost more, and are needed
-     * only for one that stays a member while it lags.
+     * only for one that stays a member while it lags, and for added partitions.
      */
     private static final int WITH_LEADERS_EVERY = 5;
 
@@ -48,23 +49,24 @@ public final class BrokerListPoller {
     }
 
     public void step() {
-        if (!brokers.areSeveral()
-                || subscribed.get().isEmpty()
-                || !context.clock().reached(askAt)) {
+        if (subscribed.get().isEmpty() || !context.clock().reached(askAt)) {
             return;
         }
         askAt = context.clock().now() + ASK_EVERY_MS;
         context.clock().wakeAt(askAt);
+        Set<String> topics = ++rounds % WITH_LEADERS_EVERY == 0 ? subscribed.get() : Set.of();
+        if (topics.isEmpty() && !brokers.areSeveral()) {
+            return;
+        }
         brokers.panelAfter(askedLast).stream()
                 .filter(route -> !asking.contains(route))
                 .findFirst()
-                .ifPresent(this::ask);
+                .ifPresent(route -> ask(route, topics));
     }
 
-    private void ask(Route route) {
+    private void ask(Route route, Set<String> topics) {
         askedLast = route;
         asking.add(route);
-        Set<String> topics = ++rounds % WITH_LEADERS_EVERY == 0 ? subscribed.get() : Set.of();
         MetadataRequestData body =
                 MetadataUpdater.request(topics, context.config()).setAllowAutoTopicCreation(false);
         network.send(
@@ -95,6 +97,7 @@ public final class BrokerListPoller {
             return false;
         }
         return !known.id().equals(answer.topicId())
+                || answer.partitions().size() > known.partitions().size()
                 || answer.partitions().stream().anyMatch(partition -> {
                     Leader leader = known.partitions().get(partition.partitionIndex());
                     return leader != null && leader.epoch() >= 0 && partition.leaderEpoch() > leader.epoch();

@@ -24,6 +24,8 @@ import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.RepeatedTest;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Three brokers, of which the first keeps to what it knew. The order in which they are asked is random. */
 class BrokerListPollerTest implements Network {
@@ -44,6 +46,8 @@ class BrokerListPollerTest implements Network {
             new BrokerListPoller(context, this, metadata, () -> Set.of(PARTITION.topic()));
     private List<Integer> members = List.of(1, 2, 3);
     private int leader = 1;
+    private int partitions = 1;
+    private int laggingBroker = 1;
 
     @BeforeEach
     void learnTheFirstLeader() {
@@ -69,6 +73,20 @@ class BrokerListPollerTest implements Network {
         assertThat(view.leader(PARTITION).id()).isEqualTo(2);
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {1, 3})
+    void anAddedPartitionIsFoundWithinHalfAMinute(int brokers) {
+        laggingBroker = -1;
+        members = members.subList(0, brokers);
+        pass(30);
+        assertThat(view.brokers().all()).hasSize(brokers);
+
+        partitions = 2;
+        pass(30);
+
+        assertThat(view.topic(PARTITION.topic()).partitions()).containsOnlyKeys(0, 1);
+    }
+
     private void pass(int seconds) {
         for (int tenth = 0; tenth < seconds * 10; tenth++) {
             brokerList.step();
@@ -82,7 +100,7 @@ class BrokerListPollerTest implements Network {
 
     @Override
     public <R extends ApiMessage> void send(Route route, Request<R> request) {
-        boolean lags = route.port() == 1;
+        boolean lags = route.port() == laggingBroker;
         R body = request.api().newResponse().get();
         MetadataResponseData response = (MetadataResponseData) body;
         for (int id : lags ? List.of(1, 2, 3) : members) {
@@ -92,8 +110,11 @@ class BrokerListPollerTest implements Network {
         int told = lags ? 1 : leader;
         for (var asked : ((MetadataRequestData) request.body().apply(12)).topics()) {
             var topic = new MetadataResponseData.MetadataResponseTopic().setName(asked.name());
-            var partition = new MetadataResponseData.MetadataResponsePartition().setLeaderId(told);
-            response.topics().add(topic.setPartitions(List.of(partition.setLeaderEpoch(told))));
+            for (int index = 0; index < partitions; index++) {
+                var partition = new MetadataResponseData.MetadataResponsePartition().setPartitionIndex(index);
+                topic.partitions().add(partition.setLeaderId(told).setLeaderEpoch(told));
+            }
+            response.topics().add(topic);
         }
         answers.add(() -> request.onResponse().accept(new Response<>(body, 12, ByteBuffer.allocate(0))));
     }
