@@ -170,10 +170,13 @@ final class CommittedOffsets {
         query.backoff().fail(failingOver);
         waiting.add(query);
         if (query.backoff().isLasting()) {
+            String cause = error == Errors.UNSTABLE_OFFSET_COMMIT
+                    ? "an open transaction is committing one of them, until its producer ends it or it times out"
+                    : error.toString();
             context.problems()
                     .report(
                             SUBJECT,
-                            "The committed offsets of group " + coordinator.groupId() + " cannot be read: " + error);
+                            "The committed offsets of group " + coordinator.groupId() + " cannot be read: " + cause);
         }
     }
 }

@@ -293,6 +293,17 @@ class ClassicGroupStepsTest {
     }
 
     @Test
+    void anOffsetThatATransactionIsCommittingIsNamedAsAnOpenTransaction() {
+        join(new RangeAssignor());
+        for (int attempt = 0; attempt < 8; attempt++) {
+            engine.answerCommitted(-1, Errors.UNSTABLE_OFFSET_COMMIT, P0, P1);
+            engine.pass(1500);
+        }
+
+        assertThat(engine.problems()).anyMatch(problem -> problem.contains("an open transaction"));
+    }
+
+    @Test
     void aSeekWinsOverACommittedOffsetThatArrivesLater() {
         join(new RangeAssignor());
         engine.seek(P0, 2, Position.NO_EPOCH);

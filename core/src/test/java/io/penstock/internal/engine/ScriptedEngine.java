@@ -121,6 +121,10 @@ final class ScriptedEngine implements PartitionListener {
         clock.set(end);
     }
 
+    List<String> problems() {
+        return context.problems().current(clock.now());
+    }
+
     ScriptedEngine subscribe(Subscription subscription) {
         steps.subscribe(subscription);
         return run();
