@@ -13,6 +13,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -26,12 +27,16 @@ class FairnessTest extends ListenerFixture {
 
     /** One batch for each partition. */
     private void sendBatches(int from, int to, int records, int bytes) {
+        sendBatches(from, to, records, bytes, i -> "key");
+    }
+
+    private void sendBatches(int from, int to, int records, int bytes, IntFunction<String> key) {
         Map<String, Object> config = Map.of(
                 "compression.type", "zstd", "batch.size", 1 << 22, "linger.ms", 60_000, "max.request.size", 1 << 24);
         try (Producer<byte[], byte[]> producer = kafka.newProducer(config)) {
             for (int partition = from; partition < to; partition++) {
                 for (int i = 0; i < records; i++) {
-                    producer.send(new ProducerRecord<>(topic, partition, "key".getBytes(UTF_8), new byte[bytes]));
+                    producer.send(new ProducerRecord<>(topic, partition, key.apply(i).getBytes(UTF_8), new byte[bytes]));
                 }
                 producer.flush();
             }
@@ -59,6 +64,20 @@ class FairnessTest extends ListenerFixture {
         catchUp(listener);
 
         assertThat(done.sum()).isEqualTo(24_001);
+    }
+
+    @Test
+    void callsThatOverlapDoNotKeepABatchInMemoryWhileOtherPartitionsWait() {
+        createTopic(8);
+        sendBatches(0, 8, 1000, 1500, i -> "key" + i);
+        Set<Integer> served = ConcurrentHashMap.newKeySet();
+        start(settings(Mode.POOL_BY_KEY).maxBufferedBytes(BUDGET).stallTimeout(Duration.ofSeconds(4)), call -> {
+            served.add(call.partition(0).partition());
+            gate.await(1, TimeUnit.SECONDS);
+            return null;
+        });
+
+        eventually().until(() -> served.size() == 8);
     }
 
     @BothModels

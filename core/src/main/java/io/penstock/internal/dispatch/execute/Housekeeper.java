@@ -105,6 +105,7 @@ final class Housekeeper {
         boolean moved = pipeline.takeMoved();
         FeedReader reader = pipeline.reader();
         reader.refetchIfDue(now);
+        pipeline.turnCameNearer(intake.starvingServedAt());
         if (queue.isRetired()) {
             return queue.busy() > 0;
         }

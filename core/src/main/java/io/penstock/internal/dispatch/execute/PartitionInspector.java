@@ -68,7 +68,7 @@ final class PartitionInspector {
             long nanos = now - pipeline.reader().corruptSince();
             return waiting(corruption.offset(), nanos, 0, ListenerStatus.ErrorSummary.of(corruption));
         }
-        if (pipeline.starvingSince() <= before) {
+        if (pipeline.starvedInVainSince() <= before) {
             return waiting(queue.finishedOffset(), now - pipeline.starvingSince(), 0, STARVING);
         }
         return pipeline.crowdedSince() <= before
@@ -172,10 +172,11 @@ final class PartitionInspector {
             return describe(history, queue.histories().recordOf(history), now);
         }
         QueuedRecord record = queue.unfinishedCount() == 0 ? null : queue.find(offset);
-        if (record != null) {
-            return describe(record, record.isInCall() ? callBeganAt(record) : now, now);
-        }
-        return findObstacle(pipeline, pipeline.reader().corruption() == null ? now - stallNanos : now, now);
+        boolean corrupt = record == null && pipeline.reader().corruption() != null;
+        ListenerStatus.Unfinished obstacle = findObstacle(pipeline, corrupt ? now : now - stallNanos, now);
+        return obstacle != null || record == null
+                ? obstacle
+                : describe(record, record.isInCall() ? callBeganAt(record) : now, now);
     }
 
     private long callBeganAt(QueuedRecord record) {

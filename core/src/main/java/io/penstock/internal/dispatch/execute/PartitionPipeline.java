@@ -24,6 +24,7 @@ final class PartitionPipeline {
 
     private long activityAtLastTick;
     private long starvingSince = Clock.NEVER;
+    private long turnCameNearerAt;
     private long crowdedSince = Clock.NEVER;
 
     /** Reading stops at {@code endOffset}. */
@@ -152,6 +153,15 @@ final class PartitionPipeline {
 
     void setStarvingSince(long time) {
         starvingSince = time;
+    }
+
+    /** Since when it has been starving without its turn coming any nearer, or {@link Clock#NEVER}. */
+    long starvedInVainSince() {
+        return starvingSince == Clock.NEVER ? Clock.NEVER : Math.max(starvingSince, turnCameNearerAt);
+    }
+
+    void turnCameNearer(long time) {
+        turnCameNearerAt = time;
     }
 
     /** Since when its own unfinished records have kept its other keys from being read or run, or {@link Clock#NEVER}. */

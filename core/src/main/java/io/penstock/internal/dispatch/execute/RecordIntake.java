@@ -36,6 +36,7 @@ final class RecordIntake {
     private final Set<PartitionPipeline> starving = new LinkedHashSet<>();
 
     private final Map<String, Long> consumedByTopic = new HashMap<>();
+    private long starvingServedAt;
     private int turn;
     private boolean resting;
     private boolean backlog;
@@ -118,6 +119,11 @@ final class RecordIntake {
         return starving.isEmpty() ? Clock.NEVER : starving.iterator().next().starvingSince();
     }
 
+    /** When a partition that had waited for room last got it. */
+    long starvingServedAt() {
+        return starvingServedAt;
+    }
+
     /** For every change of a queue: wakes a resting thread once the queue has used half of what it had in hand. */
     void review(PartitionPipeline pipeline) {
         if (resting && pipeline.needsAttention(readAhead.getAsInt() / 2 + 1)) {
@@ -164,6 +170,7 @@ final class RecordIntake {
         if (!starving.isEmpty()) {
             for (PartitionPipeline pipeline : List.copyOf(starving)) {
                 if (mayRead(pipeline, readAhead.getAsInt())) {
+                    starvingServedAt = clock.nanos();
                     return pipeline;
                 }
             }

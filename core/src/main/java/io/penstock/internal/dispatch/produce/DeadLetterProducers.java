@@ -43,8 +43,14 @@ final class DeadLetterProducers {
     private CompletableFuture<Void> sendLarge(Supplier<ProducerRecord<byte[], byte[]>> letter) {
         CompletableFuture<Void> stored = lastLargeLetter.thenComposeAsync(
                 turn -> ifTooLarge(gzip.send(letter.get()), () -> zstd.send(letter.get())), ownerThread);
-        lastLargeLetter = stored.handle((done, error) -> null);
+        // A producer's thread keeps a direct buffer as large as its largest request, which the next letter may need.
+        lastLargeLetter = stored.handle((done, error) -> null).thenRunAsync(this::disconnectCompressing, ownerThread);
         return stored;
+    }
+
+    private void disconnectCompressing() {
+        gzip.disconnect();
+        zstd.disconnect();
     }
 
     private CompletableFuture<Void> ifTooLarge(CompletableFuture<Void> first, Supplier<CompletableFuture<Void>> next) {

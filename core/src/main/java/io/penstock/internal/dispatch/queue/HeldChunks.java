@@ -64,13 +64,27 @@ final class HeldChunks {
     }
 
     void compact(RecordChunk chunk) {
-        List<QueuedRecord> records = chunk.unfinished();
-        if (records.stream().noneMatch(record -> record.isRunning() || record.isBeingSent())) {
-            for (QueuedRecord record : records) {
+        if (chunk.unfinished().stream().noneMatch(HeldChunks::isBeingRead)) {
+            evacuate(chunk);
+        }
+    }
+
+    /** Copies out all that can be, so that these chunks go when the calls that are reading them now have ended. */
+    void evacuate(Predicate<RecordChunk> which) {
+        chunks.stream().filter(which).toList().forEach(this::evacuate);
+    }
+
+    private void evacuate(RecordChunk chunk) {
+        for (QueuedRecord record : chunk.unfinished()) {
+            if (!isBeingRead(record)) {
                 hold(chunk.copyOut(record));
                 release(chunk);
             }
         }
+    }
+
+    private static boolean isBeingRead(QueuedRecord record) {
+        return record.isRunning() || record.isBeingSent();
     }
 
     /** The chunks are not used again, since an abandoned call may still read one. */

@@ -203,7 +203,7 @@ public final class MemoryRelief {
         // A chunk cannot be compacted while it has unrouted records.
         unrouted.drain(order::route);
         order.purge();
-        held.compact(chunk -> chunk.shrinksBelow(1));
+        held.evacuate(chunk -> chunk.shrinksBelow(1));
         // A running call keeps its whole chunk alive.
         giveBackPending = queue.busy() > 0 && !account.isWithinShare();
         queue.progressed();
@@ -215,7 +215,8 @@ public final class MemoryRelief {
     }
 
     private int countToKeep(List<QueuedRecord> records) {
-        long room = budget.share() * 3 / 4;
+        // While calls keep their chunks alive the copies come on top of those, and must fit the budget's reserve.
+        long room = queue.busy() > 0 ? budget.share() / 8 : budget.share() * 3 / 4;
         int count = 0;
         while (count < records.size() && (room -= records.get(count).chunk().bytesPerCopy()) >= 0) {
             count++;
