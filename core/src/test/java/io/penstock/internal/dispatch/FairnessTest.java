@@ -36,7 +36,8 @@ class FairnessTest extends ListenerFixture {
         try (Producer<byte[], byte[]> producer = kafka.newProducer(config)) {
             for (int partition = from; partition < to; partition++) {
                 for (int i = 0; i < records; i++) {
-                    producer.send(new ProducerRecord<>(topic, partition, key.apply(i).getBytes(UTF_8), new byte[bytes]));
+                    producer.send(
+                            new ProducerRecord<>(topic, partition, key.apply(i).getBytes(UTF_8), new byte[bytes]));
                 }
                 producer.flush();
             }
@@ -64,6 +65,23 @@ class FairnessTest extends ListenerFixture {
         catchUp(listener);
 
         assertThat(done.sum()).isEqualTo(24_001);
+    }
+
+    @Test
+    void partitionsThatMoveSlowlyDoNotKeepTheFetchBudgetFromTheOthers() {
+        createTopic(16);
+        // Uncompressed, a few batches fill the engine's half of the budget too.
+        try (Producer<byte[], byte[]> producer = kafka.newProducer(Map.of("batch.size", 900_000, "linger.ms", 1000))) {
+            IntStream.range(0, 16 * 12_000).forEach(i -> producer.send(record(i / 12_000, "key", "x".repeat(200))));
+        }
+        Set<Integer> served = ConcurrentHashMap.newKeySet();
+        start(settings(Mode.POOL_BY_KEY).workers(64).maxBufferedBytes(BUDGET), call -> {
+            served.add(call.partition(0).partition());
+            gate.await(20, TimeUnit.MILLISECONDS);
+            return null;
+        });
+
+        eventually().until(() -> served.size() == 16);
     }
 
     @Test

@@ -83,9 +83,16 @@ class OutageTest extends ListenerFixture {
         createTopic(2);
         send(0, 0, 1);
         // The previous owner has left a thousand attempts behind.
-        Marks failedOften = new Marks(0, 1, 0, new long[] {0}, List.of(), 0, List.of(new Marks.Retry(0, 1000, 0)), List.of());
-        OffsetAndMetadata commit = new Progress(new Position(0, 0), failedOften).toCommit(kafka.describe(topic).topicId(), 4096);
-        kafka.admin().alterConsumerGroupOffsets(group, Map.of(partition(0), commit)).all().toCompletionStage().toCompletableFuture().join();
+        Marks failedOften =
+                new Marks(0, 1, 0, new long[] {0}, List.of(), 0, List.of(new Marks.Retry(0, 1000, 0)), List.of());
+        OffsetAndMetadata commit = new Progress(new Position(0, 0), failedOften)
+                .toCommit(kafka.describe(topic).topicId(), 4096);
+        kafka.admin()
+                .alterConsumerGroupOffsets(group, Map.of(partition(0), commit))
+                .all()
+                .toCompletionStage()
+                .toCompletableFuture()
+                .join();
         send(1, 0, 1);
         ListenerRuntime listener = start(super.settings(mode), each(seen -> {
             if (seen.partition() == 1 || gate.getCount() > 0) {

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BooleanSupplier;
 import java.util.stream.LongStream;
@@ -56,7 +58,7 @@ class ParkedKeyTest extends ListenerFixture {
         assertThat(handledOffsets())
                 .isEqualTo(LongStream.range(0, 40_000).map(i -> 10 * i).boxed().toList());
         assertThat(others.sum()).isEqualTo(360_000);
-        assertThat(kafka.committed(group).get(partition(0)).metadata()).isEmpty();
+        eventually().until(() -> kafka.committed(group).get(partition(0)).metadata().isEmpty());
     }
 
     @ParameterizedTest
@@ -81,6 +83,48 @@ class ParkedKeyTest extends ListenerFixture {
 
         assertOnceAndInKeyOrder(57_000);
         assertThat(others.sum()).isEqualTo(3001);
+    }
+
+    @Test
+    void otherKeysGoOnWhileMoreKeysCatchUpThanThereAreWorkers() {
+        createTopic(1);
+        send(0, 0, 60_000, i -> i % 2 == 0 ? "stuck" + i / 2 % 30 : "key" + i);
+        AtomicBoolean healed = new AtomicBoolean();
+        RecordHandler handler = stuckWhile(() -> !healed.get());
+        start(settings(Mode.POOL_BY_KEY).workers(2), call -> {
+            // At this pace the catching up lasts longer than the test waits.
+            gate.await(healed.get() ? 20 : 0, TimeUnit.MILLISECONDS);
+            return handler.handle(call);
+        });
+        awaitOthers(30_000);
+        healed.set(true);
+        eventually().until(() -> handled.size() > 100);
+
+        send(0, 60_000, 60_001);
+
+        awaitOthers(30_001);
+    }
+
+    @Test
+    void retriesThatFailSlowlyLeaveHalfTheWorkersToTheOtherKeys() {
+        createTopic(1);
+        send(0, 0, 10, i -> "stuck" + i);
+        ListenerRuntime listener = start(settings(Mode.POOL_BY_KEY).workers(4), each(seen -> {
+            if (seen.attempt() > 1) {
+                gate.await();
+            } else if (seen.key().startsWith("stuck")) {
+                throw new java.net.SocketTimeoutException();
+            }
+        }));
+        eventually()
+                .until(() ->
+                        listener.count(Tally.FAILED) == 10 && listener.status().busyWorkers() == 2);
+
+        send(0, 10, 110);
+
+        awaitHandled(100);
+        gate.countDown();
+        awaitHandled(110);
     }
 
     @Test

@@ -5,6 +5,8 @@ import static org.awaitility.Awaitility.await;
 import io.penstock.internal.dispatch.runtime.ListenerRuntimes;
 import io.penstock.internal.subscription.Subscription;
 import io.penstock.listener.Dispatch;
+import io.penstock.listener.OnFailure;
+import io.penstock.listener.UnbindableRecordException;
 import java.lang.management.BufferPoolMXBean;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
@@ -42,11 +44,15 @@ final class TightMemoryApplication {
         listeners = IntStream.range(0, Integer.parseInt(args[3]))
                 .mapToObj(i -> DispatchSettings.builder("tight" + i, args[1] + i, Subscription.topics(List.of(args[1])))
                         .properties(properties)
-                        .dispatch(Dispatch.valueOf(args[2])))
+                        .dispatch(Dispatch.valueOf(args[2]))
+                        .onFailure(args[0].equals("reject") ? OnFailure.DEAD_LETTER : OnFailure.RETRY))
                 .map(settings -> args[0].equals("watch") ? settings.stallTimeout(Duration.ofSeconds(2)) : settings)
                 .map(settings -> ListenerRuntimes.create(
                         settings.build(),
                         call -> {
+                            if (args[0].equals("reject")) {
+                                throw new UnbindableRecordException("rejected", null);
+                            }
                             gate.await();
                             bytes.add(call.block(0).value(call.index(0)).length);
                             return null;
@@ -61,6 +67,7 @@ final class TightMemoryApplication {
             switch (args[0]) {
                 case "drain" -> application.drain();
                 case "hoard" -> application.hoardThenDrain();
+                case "reject" -> application.reject();
                 default -> application.watch();
             }
         } catch (RuntimeException | Error e) {
@@ -82,6 +89,14 @@ final class TightMemoryApplication {
             return directBytes() <= (listeners.size() + 1) * KEPT_BY_THE_JDK;
         });
         System.out.println("buffers released");
+    }
+
+    private void reject() {
+        listeners.forEach(ListenerRuntime::start);
+        listeners.forEach(each -> each.awaitCaughtUp(PATIENCE).join());
+        System.out.println(listeners.stream()
+                        .mapToLong(each -> each.count(Tally.DEAD_LETTERED))
+                        .sum() + " letters stored");
     }
 
     private void hoardThenDrain() {

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -18,6 +19,7 @@ import org.apache.kafka.common.security.auth.SecurityProtocol;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Listeners with default settings, in JVMs with as little direct memory as Spring Boot's container images give. */
@@ -64,6 +66,20 @@ class TightMemoryTest {
 
         try (ChildJvm application = start("512m", connection, "drain", partition.topic(), "THREAD_PER_CONSUMER", "1")) {
             application.awaitOutput("all read " + 36 * MIB + " bytes");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"14, 900000", "1, 7000000"})
+    void largeLettersTakeTurnsAtTheDirectMemory(int listeners, int bytes) {
+        TopicPartition partition = new TopicPartition(kafka.createTopic(1, TAKES_HUGE_BATCHES), 0);
+        kafka.createTopic(new NewTopic(partition.topic() + "-dlt", 1, (short) 1).configs(TAKES_HUGE_BATCHES));
+        IntStream.range(0, 3).forEach(i -> send(kafka, partition, "none", 1, 1, noise(bytes + 1000 * i)));
+
+        try (ChildJvm application = start(
+                "512m", plaintext, "reject", partition.topic(), "POLL_THEN_THREAD_POOL", String.valueOf(listeners))) {
+            application.awaitOutput(3 * listeners + " letters stored");
+            assertThat(application.output()).doesNotContain("OutOfMemoryError");
         }
     }
 

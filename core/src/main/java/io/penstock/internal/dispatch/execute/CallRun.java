@@ -32,6 +32,7 @@ final class CallRun {
     private boolean active;
     private boolean closed;
     private boolean slow;
+    private boolean retry;
     private boolean interrupted;
     private long beganAt;
     private long currentCallSeenAt;
@@ -59,8 +60,8 @@ final class CallRun {
 
     // Filling it.
 
-    void beginFilling(long serial, int maxRecords, boolean onlyRetries) {
-        records.begin(serial, maxRecords, onlyRetries);
+    void beginFilling(long serial, int maxRecords, boolean newRecords, boolean retries) {
+        records.begin(serial, maxRecords, newRecords, retries);
         portions.clear();
     }
 
@@ -82,6 +83,7 @@ final class CallRun {
 
     void activate(long now) {
         active = true;
+        retry = records.get(0).attempt() > 1;
         closed = false;
         interrupted = false;
         settled = 0;
@@ -126,6 +128,11 @@ final class CallRun {
     /** Whether it has records that the scheduler has not settled. */
     boolean isActive() {
         return active;
+    }
+
+    /** Whether its call is for a record that has failed before. */
+    boolean isRetry() {
+        return retry;
     }
 
     long beganAt() {

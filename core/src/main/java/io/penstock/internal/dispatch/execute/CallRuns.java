@@ -17,6 +17,7 @@ final class CallRuns {
 
     private int active;
     private int slow;
+    private int retries;
 
     CallRuns(Outcomes outcomes, Throttle throttle) {
         this.outcomes = outcomes;
@@ -35,6 +36,10 @@ final class CallRuns {
         return active;
     }
 
+    int retryCount() {
+        return retries;
+    }
+
     int slowCount() {
         return slow;
     }
@@ -48,6 +53,7 @@ final class CallRuns {
         throttle.charge(run.size());
         run.activate(now);
         active++;
+        retries += run.isRetry() ? 1 : 0;
     }
 
     void markSlow(CallRun run, long now) {
@@ -71,6 +77,7 @@ final class CallRuns {
     /** The run's thread has come back, and all its records have been dealt with. */
     void end(CallRun run) {
         active--;
+        retries -= run.isRetry() ? 1 : 0;
         slow -= run.isSlow() ? 1 : 0;
         run.end();
     }

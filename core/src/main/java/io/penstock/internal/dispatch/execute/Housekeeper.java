@@ -23,6 +23,7 @@ final class Housekeeper {
     private static final Duration TICK = Duration.ofMillis(100);
     private static final long TICK_NANOS = TICK.toNanos();
     private static final long SLOW_CALL_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long RARE_READS_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
     private static final long LONGEST_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(5);
 
     private final Scheduler scheduler;
@@ -114,7 +115,8 @@ final class Housekeeper {
                 || queue.histories().size() > 0;
         if (holdsAnything || reader.corruption() != null || queue.isPaused()) {
             relieve(pipeline, intake, reclaim, moved, now);
-            if (!moved && !(intake.wantsRecords(pipeline) && (queue.hasRoom() || queue.isWithinShare()))) {
+            boolean readsRarely = !moved || now - pipeline.lastReadAt() >= RARE_READS_NANOS;
+            if (readsRarely && !(intake.wantsRecords(pipeline) && (queue.hasRoom() || queue.isWithinShare()))) {
                 // The engine may then drop its unread bytes, when others need the room.
                 reader.feed().setPaused(true);
             }

@@ -22,6 +22,7 @@ final class PartitionPipeline {
     private final long endOffset;
     private final long createdAt;
 
+    private long lastReadAt;
     private long activityAtLastTick;
     private long starvingSince = Clock.NEVER;
     private long turnCameNearerAt;
@@ -59,6 +60,10 @@ final class PartitionPipeline {
 
     FeedReader reader() {
         return reader;
+    }
+
+    long lastReadAt() {
+        return lastReadAt;
     }
 
     long createdAt() {
@@ -130,6 +135,7 @@ final class PartitionPipeline {
 
     /** Takes the chunk over, and returns how many of its records were new. */
     int admit(RecordChunk chunk, long now) {
+        lastReadAt = now;
         long from = reader.position();
         reader.decodedThrough(chunk.block().next());
         if (!queue.isRetired() && loader.showsACut(chunk)) {

@@ -21,7 +21,9 @@ public final class PollThenThreadPool implements DispatchModel {
         scheduler = new Scheduler(
                 context,
                 handler.acknowledges() ? Acknowledging.EACH_CALL : Acknowledging.NEVER,
-                new RateLimiter(context.clock().nanos()));
+                new RateLimiter(context.clock().nanos()),
+                // A call that fails by timing out holds its worker far longer than one that succeeds.
+                () -> Math.max(1, context.live().workers() / 2));
         housekeeper = new Housekeeper(scheduler, context.live()::workers);
         pool = new WorkerPool(scheduler);
         scheduler.lock().recruitWith(pool::recruit);

@@ -6,7 +6,9 @@ import io.penstock.internal.dispatch.outcome.OpenCalls;
 import io.penstock.internal.dispatch.outcome.Outcomes;
 import io.penstock.internal.dispatch.outcome.RetryTimer;
 import io.penstock.internal.dispatch.queue.PartitionQueue;
+import io.penstock.internal.dispatch.time.Clock;
 import java.util.concurrent.ExecutorService;
+import java.util.function.IntSupplier;
 
 /**
  * Hands runnable records to threads, taking the partitions in turn, and holds the parts that one lock guards. The pool has
@@ -26,10 +28,18 @@ final class Scheduler {
     private final RetryTimer retryTimer;
     private final CallRuns runs;
     private final ExecutorService stageFailures;
+    private final IntSupplier mostRetries;
     private long fillings;
+    private boolean retriesAreHeld;
 
-    /** The rate limiter is the listener's, and may serve other schedulers too. */
-    Scheduler(DispatchContext context, Acknowledging acknowledging, RateLimiter rateLimiter) {
+    /**
+     * Starts with no thread and no partition.
+     *
+     * @param rateLimiter the listener's, which may serve other schedulers too
+     * @param mostRetries how many workers may be busy with records that have failed before
+     */
+    Scheduler(DispatchContext context, Acknowledging acknowledging, RateLimiter rateLimiter, IntSupplier mostRetries) {
+        this.mostRetries = mostRetries;
         this.context = context;
         this.acknowledging = acknowledging;
         throttle = new Throttle(context, rateLimiter, pace, ready, lock);
@@ -106,6 +116,10 @@ final class Scheduler {
     /** For every change of a queue. */
     void review(PartitionQueue queue) {
         ready.offer(queue);
+        if (retriesAreHeld && mayRetry()) {
+            retriesAreHeld = false;
+            throttle.release();
+        }
         throttle.review(queue);
         retryTimer.review(queue);
     }
@@ -124,11 +138,14 @@ final class Scheduler {
         CircuitBreaker breaker = context.breaker();
         boolean pacing = breaker.isPacing();
         long nextProbeAt = pacing ? breaker.nextNewProbeAt() : now;
-        run.beginFilling(++fillings, pacing && !run.isBatch() ? 1 : limit, nextProbeAt > now);
+        boolean newRecords = nextProbeAt <= now;
+        boolean retries = mayRetry();
+        run.beginFilling(++fillings, pacing && !run.isBatch() ? 1 : limit, newRecords, retries);
         takeInTurn(run);
         if (run.size() == 0) {
-            if (nextProbeAt > now) {
-                throttle.holdNewRecords(nextProbeAt);
+            if (!newRecords || !retries) {
+                retriesAreHeld = !retries;
+                throttle.hold(!newRecords, !retries, newRecords ? Clock.NEVER : nextProbeAt);
             }
             return false;
         }
@@ -137,6 +154,10 @@ final class Scheduler {
         }
         runs.activate(run, now);
         return true;
+    }
+
+    private boolean mayRetry() {
+        return runs.retryCount() + openCalls.occupiedByRetries() < mostRetries.getAsInt();
     }
 
     /** A queue that still has work afterwards gets a new turn from {@link #review}. */

@@ -22,7 +22,10 @@ public final class ThreadPerConsumer implements DispatchModel {
     public MemberDispatcher addMember(int number, LongSupplier allowance, boolean checkCrcs) {
         RecordHandler handler = context.handler();
         Scheduler scheduler = new Scheduler(
-                context, handler.acknowledges() ? Acknowledging.CUMULATIVELY : Acknowledging.NEVER, rateLimiter);
+                context,
+                handler.acknowledges() ? Acknowledging.CUMULATIVELY : Acknowledging.NEVER,
+                rateLimiter,
+                () -> Integer.MAX_VALUE);
         schedulers.add(scheduler);
         Housekeeper housekeeper = new Housekeeper(scheduler, () -> 1);
         int oneCall = handler.takesBatches() ? context.settings().batchMaxSize() : 1;

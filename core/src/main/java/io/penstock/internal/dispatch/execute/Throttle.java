@@ -21,7 +21,8 @@ final class Throttle {
     private final ReadyQueues ready;
     private final EarliestAlarm alarm;
     private boolean holding;
-    private boolean holdingOnlyNewRecords;
+    private boolean holdsNewRecords;
+    private boolean holdsRetries;
 
     Throttle(DispatchContext context, RateLimiter rateLimiter, CallPace pace, ReadyQueues ready, SchedulerLock lock) {
         this.rateLimiter = rateLimiter;
@@ -44,7 +45,7 @@ final class Throttle {
 
     /** For every change of a queue. */
     void review(PartitionQueue queue) {
-        if (holding && holdingOnlyNewRecords && queue.hasRetry()) {
+        if (holding && ((!holdsRetries && queue.hasRetry()) || (!holdsNewRecords && queue.hasNewWork()))) {
             release();
         }
     }
@@ -63,20 +64,17 @@ final class Throttle {
         }
         holding = false;
         if (delay > 0) {
-            hold(now + Math.min(delay, LONGEST_HOLD_NANOS), false);
+            hold(true, true, now + Math.min(delay, LONGEST_HOLD_NANOS));
             return 0;
         }
         return limit;
     }
 
-    /** There are only new records, and the circuit breaker lets none of them start before this time. */
-    void holdNewRecords(long until) {
-        hold(until, true);
-    }
-
-    private void hold(long until, boolean onlyNewRecords) {
+    /** No record of these kinds can start, before this time or a {@link #release}, and there is none of another kind. */
+    void hold(boolean newRecords, boolean retries, long until) {
         holding = true;
-        holdingOnlyNewRecords = onlyNewRecords;
+        holdsNewRecords = newRecords;
+        holdsRetries = retries;
         alarm.setFor(until);
     }
 

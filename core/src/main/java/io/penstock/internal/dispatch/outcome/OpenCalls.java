@@ -28,12 +28,14 @@ public final class OpenCalls {
     private final Tallies tallies;
     private final Set<OpenCall> calls = new LinkedHashSet<>();
     private int occupiedWorkers;
+    private int occupiedByRetries;
 
     /** One of them. Only {@link OpenCalls} looks inside. */
     public static final class OpenCall {
 
         private final long beganAt;
         private final boolean interrupted;
+        private final boolean retry;
         /** Those that still wait for it. */
         private List<Delivery> deliveries;
         /** Whether it counts against {@code workers}: a stage does, a missing acknowledgment does not. */
@@ -43,6 +45,7 @@ public final class OpenCalls {
             this.deliveries = deliveries;
             this.beganAt = beganAt;
             this.interrupted = interrupted;
+            retry = deliveries.get(0).record().attempt() > 1;
         }
     }
 
@@ -56,10 +59,15 @@ public final class OpenCalls {
         return occupiedWorkers;
     }
 
+    public int occupiedByRetries() {
+        return occupiedByRetries;
+    }
+
     public OpenCall add(List<Delivery> deliveries, long beganAt, boolean hasStage, boolean interrupted) {
         OpenCall call = new OpenCall(deliveries, beganAt, interrupted);
         call.occupiesAWorker = hasStage;
         occupiedWorkers += hasStage ? 1 : 0;
+        occupiedByRetries += hasStage && call.retry ? 1 : 0;
         calls.add(call);
         boolean anyClosed = false;
         for (Delivery delivery : deliveries) {
@@ -75,6 +83,7 @@ public final class OpenCalls {
     /** Its stage has completed, and only its acknowledgment is missing. */
     public void freeWorker(OpenCall call) {
         occupiedWorkers -= call.occupiesAWorker ? 1 : 0;
+        occupiedByRetries -= call.occupiesAWorker && call.retry ? 1 : 0;
         call.occupiesAWorker = false;
     }
 

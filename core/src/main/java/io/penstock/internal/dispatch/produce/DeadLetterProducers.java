@@ -7,7 +7,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes each letter in the least demanding form that its topic accepts. A record may have fitted its own topic only
@@ -18,15 +20,20 @@ final class DeadLetterProducers {
 
     private final Executor ownerThread;
     private final DeadLetterProducer plain;
+    private final DeadLetterProducer large;
     private final DeadLetterProducer gzip;
     private final DeadLetterProducer zstd;
 
     /** Large letters take turns, so that only one is held in memory and no request holds several. */
     private CompletableFuture<?> lastLargeLetter = CompletableFuture.completedFuture(null);
 
+    private @Nullable CompletableFuture<Void> turn;
+    private boolean closed;
+
     DeadLetterProducers(DispatchSettings settings, Executor ownerThread) {
         this.ownerThread = ownerThread;
         plain = new DeadLetterProducer(ProducerSettings.plain(settings), ownerThread);
+        large = new DeadLetterProducer(ProducerSettings.large(settings), ownerThread);
         gzip = new DeadLetterProducer(ProducerSettings.compressing(settings, "gzip"), ownerThread);
         zstd = new DeadLetterProducer(ProducerSettings.compressing(settings, "zstd"), ownerThread);
     }
@@ -41,16 +48,38 @@ final class DeadLetterProducers {
     }
 
     private CompletableFuture<Void> sendLarge(Supplier<ProducerRecord<byte[], byte[]>> letter) {
-        CompletableFuture<Void> stored = lastLargeLetter.thenComposeAsync(
-                turn -> ifTooLarge(gzip.send(letter.get()), () -> zstd.send(letter.get())), ownerThread);
-        // A producer's thread keeps a direct buffer as large as its largest request, which the next letter may need.
-        lastLargeLetter = stored.handle((done, error) -> null).thenRunAsync(this::disconnectCompressing, ownerThread);
+        CompletableFuture<Void> stored = lastLargeLetter
+                .thenComposeAsync(previous -> awaitTurn(), ownerThread)
+                .thenComposeAsync(
+                        granted -> ifTooLarge(
+                                large.send(letter.get()),
+                                () -> ifTooLarge(gzip.send(letter.get()), () -> zstd.send(letter.get()))),
+                        ownerThread);
+        lastLargeLetter = stored.handle((done, error) -> null).thenRunAsync(this::endTurn, ownerThread);
         return stored;
     }
 
-    private void disconnectCompressing() {
-        gzip.disconnect();
-        zstd.disconnect();
+    private CompletableFuture<Void> awaitTurn() {
+        if (closed) {
+            throw new KafkaException("The listener has stopped");
+        }
+        turn = LargeLetterTurns.PROCESS.request();
+        return turn;
+    }
+
+    /** A producer's thread keeps a direct buffer as large as its largest request, until the producer is closed. */
+    private void endTurn() {
+        List.of(large, gzip, zstd).forEach(DeadLetterProducer::disconnect);
+        if (turn != null) {
+            LargeLetterTurns.PROCESS.end(turn);
+            turn = null;
+        }
+    }
+
+    /** No large letter is sent after this. */
+    void close() {
+        closed = true;
+        endTurn();
     }
 
     private CompletableFuture<Void> ifTooLarge(CompletableFuture<Void> first, Supplier<CompletableFuture<Void>> next) {
@@ -74,6 +103,6 @@ final class DeadLetterProducers {
     }
 
     List<DeadLetterProducer> all() {
-        return List.of(plain, gzip, zstd);
+        return List.of(plain, large, gzip, zstd);
     }
 }

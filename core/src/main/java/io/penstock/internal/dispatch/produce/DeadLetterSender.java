@@ -180,6 +180,7 @@ public final class DeadLetterSender implements LetterPublisher {
             try {
                 underWay.forEach(
                         open -> open.stored().completeExceptionally(new KafkaException("The listener has stopped")));
+                producers.close();
                 disconnect();
             } finally {
                 thread.shutdown();

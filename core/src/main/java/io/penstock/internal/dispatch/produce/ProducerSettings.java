@@ -2,6 +2,7 @@ package io.penstock.internal.dispatch.produce;
 
 import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.record.BatchDecoder;
+import io.penstock.internal.support.JvmMemory;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -14,8 +15,14 @@ final class ProducerSettings {
     /** Room for the largest batch that can be decoded. Only letters in flight take memory. */
     private static final int MAX_LETTER_BYTES = BatchDecoder.MAX_INFLATED_BYTES + 1024 * 1024;
 
-    /** The JDK writes a request through a direct buffer of its size, and a container may allow only 10 MB of those. */
-    private static final int MAX_PLAIN_REQUEST_BYTES = 1024 * 1024;
+    private static final int MAX_UNCOMPRESSED_BYTES = 1024 * 1024;
+
+    /**
+     * The JDK writes a request through a direct buffer of its size, which the producer's thread keeps. A container may
+     * allow only 10 MB of those, for the producers of many listeners.
+     */
+    private static final int MAX_PLAIN_REQUEST_BYTES =
+            (int) Math.max(32 * 1024, Math.min(MAX_UNCOMPRESSED_BYTES, JvmMemory.LIMITS.direct() / 320));
 
     /** Both clients have these keys, but a consumer's value makes no sense for the producer. */
     private static final Set<String> NOT_SHARED = Set.of(
@@ -51,6 +58,14 @@ final class ProducerSettings {
         config.put(ProducerConfig.MAX_REQUEST_SIZE_CONFIG, MAX_PLAIN_REQUEST_BYTES);
         config.put(ProducerConfig.ACKS_CONFIG, "all");
         config.put(ProducerConfig.LINGER_MS_CONFIG, 0);
+        return config;
+    }
+
+    /** For letters that are too large for the plain producer, and that a topic may still take as they are. */
+    static Map<String, Object> large(DispatchSettings settings) {
+        Map<String, Object> config = plain(settings);
+        config.put(ProducerConfig.CLIENT_ID_CONFIG, clientId(settings) + "-large");
+        config.put(ProducerConfig.MAX_REQUEST_SIZE_CONFIG, MAX_UNCOMPRESSED_BYTES);
         return config;
     }
 

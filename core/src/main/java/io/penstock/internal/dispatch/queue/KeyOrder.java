@@ -16,6 +16,11 @@ final class KeyOrder implements RecordOrder {
     /** How many records are cleared with the commit metadata at a time. */
     private static final int CLEARING_STEP = 256;
 
+    // Retries, lanes and unrouted records take turns at going first, so that none of them can starve the others.
+    private static final int TURNS = 3;
+    private static final int RETRIES_TURN = 0;
+    private static final int UNROUTED_TURN = 1;
+
     private final UnroutedRecords unrouted;
     private final OffsetTracker tracker;
     private final RecordHistories histories;
@@ -25,8 +30,7 @@ final class KeyOrder implements RecordOrder {
     // The lanes that could start when they were listed. A record without a key gets a lane that is only in here.
     private final ArrayDeque<Lane> retries = new ArrayDeque<>();
     private final ArrayDeque<Lane> untried = new ArrayDeque<>();
-    /** Retries go first every other time, so that neither they nor the other keys can take all the workers. */
-    private boolean retriesFirst;
+    private int turn;
 
     /** The last argument says whether there is memory for the histories of more failures. */
     KeyOrder(UnroutedRecords unrouted, OffsetTracker tracker, RecordHistories histories, BooleanSupplier mayFailMore) {
@@ -52,6 +56,11 @@ final class KeyOrder implements RecordOrder {
     }
 
     @Override
+    public boolean hasNewWork() {
+        return !untried.isEmpty() || mayRouteMore();
+    }
+
+    @Override
     public boolean hasRetry() {
         return !retries.isEmpty();
     }
@@ -68,16 +77,28 @@ final class KeyOrder implements RecordOrder {
 
     @Override
     public void take(TakenRecords target) {
-        retriesFirst ^= target.size() == 0;
-        if (retriesFirst || target.takesOnlyRetries()) {
+        turn = target.size() == 0 ? (turn + 1) % TURNS : turn;
+        if (turn == RETRIES_TURN && target.takesRetries()) {
             takeFrom(retries, target);
         }
-        if (!target.takesOnlyRetries()) {
-            takeFrom(untried, target);
-            while (untried.isEmpty() && target.room() > 0 && mayRouteMore()) {
-                routeCleared(target);
+        if (target.takesNew()) {
+            // Parked keys that catch up keep their lanes full, and would never let the other keys' records be routed.
+            if (turn == UNROUTED_TURN && !tracker.parked().isEmpty()) {
+                takeUnrouted(target);
             }
+            takeFrom(untried, target);
+            if (untried.isEmpty()) {
+                takeUnrouted(target);
+            }
+        }
+        if (target.takesRetries()) {
             takeFrom(retries, target);
+        }
+    }
+
+    private void takeUnrouted(TakenRecords target) {
+        while (target.room() > 0 && mayRouteMore()) {
+            routeCleared(target);
         }
     }
 
@@ -96,10 +117,7 @@ final class KeyOrder implements RecordOrder {
         long cleared = tracker.clearedThrough();
         int from = unrouted.cursor();
         int at = from;
-        while (at < chunk.size()
-                && target.room() > 0
-                && untried.isEmpty()
-                && chunk.record(at).offset() <= cleared) {
+        while (at < chunk.size() && target.room() > 0 && chunk.record(at).offset() <= cleared) {
             QueuedRecord record = chunk.record(at++);
             if (!record.isRouted() && !startAtOnce(record, target)) {
                 route(record);

@@ -28,6 +28,11 @@ final class PartitionOrder implements RecordOrder {
     }
 
     @Override
+    public boolean hasNewWork() {
+        return hasWork() && !hasRetry();
+    }
+
+    @Override
     public boolean hasRetry() {
         return lane.canRetry();
     }
@@ -44,10 +49,10 @@ final class PartitionOrder implements RecordOrder {
 
     @Override
     public void take(TakenRecords target) {
-        if (target.takesOnlyRetries() ? lane.canRetry() : lane.canStart()) {
+        if (lane.canRetry() ? target.takesRetries() : lane.canStart() && target.takesNew()) {
             lane.takeInto(target);
         }
-        while (!target.takesOnlyRetries() && unrouted.size() > 0 && target.room() > 0 && lane.isOpenTo(target)) {
+        while (target.takesNew() && unrouted.size() > 0 && target.room() > 0 && lane.isOpenTo(target)) {
             RecordChunk chunk = unrouted.head();
             int from = unrouted.cursor();
             if (chunk.isUniform()) {

@@ -159,6 +159,10 @@ public final class PartitionQueue {
         return mayRun() && order.hasWork();
     }
 
+    public boolean hasNewWork() {
+        return mayRun() && order.hasNewWork();
+    }
+
     public boolean hasRetry() {
         return mayRun() && order.hasRetry();
     }
@@ -310,10 +314,16 @@ public final class PartitionQueue {
             request.carriedOut();
         }
         long key = record.keyHash();
-        long since = request == null ? Math.min(keyFailingSince(record), requireNonNull(record.history()).judgedFrom()) : Clock.NEVER;
+        long since = request == null
+                ? Math.min(
+                        keyFailingSince(record),
+                        requireNonNull(record.history()).judgedFrom())
+                : Clock.NEVER;
         failingKeys.remove(key);
         leave(record);
-        if (since != Clock.NEVER && key != KeyHash.NO_KEY && (order.waitingWith(key) > 0 || tracker.parked().contains(key))) {
+        if (since != Clock.NEVER
+                && key != KeyHash.NO_KEY
+                && (order.waitingWith(key) > 0 || tracker.parked().contains(key))) {
             failingKeys.put(key, since);
         }
         advanced(1);

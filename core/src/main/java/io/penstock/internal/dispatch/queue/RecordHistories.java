@@ -32,8 +32,7 @@ public final class RecordHistories {
 
     private final TreeSet<RecordHistory> waiting = new TreeSet<>(BY_DUE_TIME);
     /** Those that are due, and wait for the circuit breaker to let them probe. */
-    private final TreeSet<RecordHistory> probes =
-            new TreeSet<>(BY_DUE_TIME);
+    private final TreeSet<RecordHistory> probes = new TreeSet<>(BY_DUE_TIME);
 
     private int requests;
 

@@ -12,6 +12,9 @@ interface RecordOrder {
     /** Whether {@link #take} might find something. */
     boolean hasWork();
 
+    /** Whether a record that has not failed before might start now. */
+    boolean hasNewWork();
+
     /** Whether a record that has failed before might start now. */
     boolean hasRetry();
 

@@ -15,18 +15,21 @@ public final class TakenRecords {
     private int size;
     private int limit;
     private long serial;
-    private boolean retriesOnly;
+    private boolean takesNew;
+    private boolean takesRetries;
 
     /**
      * Starts a new filling.
      *
      * @param number tells this filling from all others of its scheduler, and is above zero
-     * @param onlyRetries whether records that have not failed before must stay where they are
+     * @param newRecords whether it may take records that have not failed before
+     * @param retries whether it may take records that have
      */
-    public void begin(long number, int maxRecords, boolean onlyRetries) {
+    public void begin(long number, int maxRecords, boolean newRecords, boolean retries) {
         serial = number;
         limit = maxRecords;
-        retriesOnly = onlyRetries;
+        takesNew = newRecords;
+        takesRetries = retries;
         clear();
     }
 
@@ -62,8 +65,12 @@ public final class TakenRecords {
         return serial;
     }
 
-    boolean takesOnlyRetries() {
-        return retriesOnly;
+    boolean takesNew() {
+        return takesNew;
+    }
+
+    boolean takesRetries() {
+        return takesRetries;
     }
 
     /** Takes the record if there is room, which is less for one that was part of a failed batch. */
