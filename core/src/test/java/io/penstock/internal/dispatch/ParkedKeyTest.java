@@ -58,7 +58,8 @@ class ParkedKeyTest extends ListenerFixture {
         assertThat(handledOffsets())
                 .isEqualTo(LongStream.range(0, 40_000).map(i -> 10 * i).boxed().toList());
         assertThat(others.sum()).isEqualTo(360_000);
-        eventually().until(() -> kafka.committed(group).get(partition(0)).metadata().isEmpty());
+        eventually()
+                .until(() -> kafka.committed(group).get(partition(0)).metadata().isEmpty());
     }
 
     @ParameterizedTest
