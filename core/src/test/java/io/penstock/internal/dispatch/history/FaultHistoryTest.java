@@ -2,6 +2,9 @@ package io.penstock.internal.dispatch.history;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.Set;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
 import io.penstock.internal.dispatch.Mode;
 import io.penstock.internal.dispatch.MutatedCopy;
 import io.penstock.internal.dispatch.progress.OffsetTracker;
@@ -24,7 +27,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 @Tag("long")
 class FaultHistoryTest {
 
-    private static final Trial.Load LOAD = new Trial.Load(4, 3000, 100, Trial.SHORT_SESSION_MS);
+    private static final Trial.Load LOAD = new Trial.Load(4, 3000, 4, 100, Trial.SHORT_SESSION_MS);
     private static KafkaCluster kafka;
 
     @TempDir
@@ -76,8 +79,8 @@ class FaultHistoryTest {
                 "Math.min(Math.min(open.first(), parked.firstUnfinished()), frontier);|frontier;|COMMIT_PAST_UNFINISHED",
                 "if (inherited != null) {|if (false) {|REPEAT"
             })
-    void aBrokenTrackerIsCaught(String original, String broken, HistoryChecker.Violation expected) throws IOException {
-        try (Trial trial = new Trial(kafka, directory, "classic", 1, new Trial.Load(2, 5000, 20, 45_000))) {
+    void aBrokenTrackerIsCaught(String original, String broken, Violation expected) throws IOException {
+        try (Trial trial = new Trial(kafka, directory, "classic", 1, new Trial.Load(2, 5000, 4, 20, 45_000))) {
             trial.prependToClassPath(MutatedCopy.compile(OffsetTracker.class.getName(), original, broken, directory));
             trial.join(Mode.POOL_BY_KEY);
             for (int restart = 0; restart < 2; restart++) {
@@ -87,6 +90,50 @@ class FaultHistoryTest {
             }
 
             assertThat(trial.finish(Ordering.KEY).violations()).containsKey(expected);
+        }
+    }
+
+    @Test
+    void anOwnerThatForgetsInheritedParkedKeysIsCaught() throws IOException {
+        Set<Violation> found = violationsOfMutant(
+                OffsetTracker.class.getName(),
+                "new ParkedKeys(inherited)",
+                "new ParkedKeys(null)",
+                faults -> faults.stickKeys(false));
+
+        assertThat(found).contains(Violation.LOST, Violation.COMMIT_PAST_UNFINISHED);
+    }
+
+    @Test
+    void deliveringAbortedRecordsIsCaught() throws IOException {
+        Set<Violation> found = violationsOfMutant(
+                "io.penstock.internal.record.BatchDecoder",
+                "aborted != null && aborted.covers(header)",
+                "false",
+                faults -> faults.holdATransaction(false));
+
+        assertThat(found).containsExactly(Violation.ABORTED_DELIVERED);
+    }
+
+    @Test
+    void aStatusThatHidesAnOpenTransactionIsCaught() throws IOException {
+        Set<Violation> found = violationsOfMutant(
+                "io.penstock.internal.dispatch.runtime.StandstillStalls",
+                "standstill.duration().compareTo(stallTimeout) >= 0",
+                "false",
+                faults -> faults.holdATransaction(true));
+
+        assertThat(found).containsExactly(Violation.SILENT_STALL);
+    }
+
+    private Set<Violation> violationsOfMutant(String className, String original, String broken, Consumer<Faults> fault)
+            throws IOException {
+        Path classes = MutatedCopy.compile(className, original, broken, directory);
+        try (Trial trial = new Trial(kafka, directory, "classic", 1, new Trial.Load(2, 1000, 400, 200, 45_000))) {
+            trial.prependToClassPath(classes);
+            trial.join(Mode.POOL_BY_KEY);
+            fault.accept(new Faults(kafka, trial, new Random(1)));
+            return trial.finish(Ordering.KEY).violations().keySet();
         }
     }
 }

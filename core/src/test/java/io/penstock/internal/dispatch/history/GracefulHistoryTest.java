@@ -30,7 +30,7 @@ class GracefulHistoryTest {
         long seed = Long.getLong("seed", 1);
         Random random = new Random(seed);
         try (Trial trial = new Trial(
-                        KafkaCluster.shared(), directory, protocol, seed, new Trial.Load(4, 5000, 100, 45_000))
+                        KafkaCluster.shared(), directory, protocol, seed, new Trial.Load(4, 5000, 4, 100, 45_000))
                 .withEveryShape()) {
             List<ListenerRuntime> members = new ArrayList<>(List.of(trial.joinHere(mode)));
             for (int change = 0; change < 5; change++) {

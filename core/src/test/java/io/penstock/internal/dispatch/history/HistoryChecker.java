@@ -14,23 +14,11 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 
-/** Holds one partition's history against the promises. */
+/** Holds one partition's history against the promises of what must never happen. */
 final class HistoryChecker {
 
     /** A member may act on a partition that it has lost for this long before and after the loss is noted. */
     private static final long EXCUSE_NANOS = TimeUnit.SECONDS.toNanos(30);
-
-    enum Violation {
-        LOST,
-        WRONGLY_DEAD_LETTERED,
-        OUT_OF_ORDER,
-        OVERLAP,
-        COMMIT_PAST_UNFINISHED,
-        REPEAT
-    }
-
-    /** What the broker held at some time before {@code seenAt}. */
-    record Commit(long seenAt, int offset, Marks marks) {}
 
     /** The member was killed or frozen, or reported that it had lost its partitions. */
     record Mishap(int member, long at) {}
@@ -48,15 +36,18 @@ final class HistoryChecker {
         this.mishaps = mishaps;
     }
 
-    void check(int records, List<Attempt> attempts, List<Integer> deadLetters, List<Commit> commits) {
-        List<Attempt> byStart = attempts.stream()
-                .sorted(Comparator.comparingLong(Attempt::start))
+    void check(PartitionHistory history, List<Integer> deadLetters) {
+        history.attempts().stream()
+                .filter(attempt -> !history.isRecord(attempt.offset()))
+                .forEach(attempt -> report(Violation.ABORTED_DELIVERED, attempt.toString()));
+        List<Attempt> byStart = history.attempts().stream()
+                .filter(attempt -> history.isRecord(attempt.offset()))
                 .toList();
-        Attempt[] finished = findFinishes(records, byStart);
-        checkCompleteness(finished, Set.copyOf(deadLetters));
-        checkCommits(finished, commits);
+        checkRepeats(history.end(), byStart);
+        checkCompleteness(history, Set.copyOf(deadLetters));
+        checkCommits(history);
         byStart.stream().collect(Collectors.groupingBy(this::lane)).values().forEach(lane -> {
-            checkOrder(lane, finished);
+            checkOrder(lane, history);
             checkOverlap(lane);
         });
     }
@@ -69,9 +60,8 @@ final class HistoryChecker {
         };
     }
 
-    /** For each record, the attempt that finished it first. */
-    private Attempt[] findFinishes(int records, List<Attempt> byStart) {
-        Attempt[] finished = new Attempt[records];
+    private void checkRepeats(int end, List<Attempt> byStart) {
+        Attempt[] finished = new Attempt[end];
         for (Attempt attempt : byStart) {
             Attempt earlier = finished[attempt.offset()];
             if (earlier != null) {
@@ -84,57 +74,45 @@ final class HistoryChecker {
                 finished[attempt.offset()] = attempt;
             }
         }
-        return finished;
     }
 
-    private void checkCompleteness(Attempt[] finished, Set<Integer> deadLetters) {
-        for (int offset = 0; offset < finished.length; offset++) {
-            boolean succeeded = finished[offset] != null && finished[offset].result() == Attempt.Result.SUCCEEDED;
-            if (!succeeded && !deadLetters.contains(offset)) {
+    private void checkCompleteness(PartitionHistory history, Set<Integer> deadLetters) {
+        for (int offset = 0; offset < history.end(); offset++) {
+            Attempt finish = history.finish(offset);
+            boolean succeeded = finish != null && finish.result() == Attempt.Result.SUCCEEDED;
+            if (history.isRecord(offset) && !succeeded && !deadLetters.contains(offset)) {
                 report(Violation.LOST, "offset " + offset);
-            } else if (deadLetters.contains(offset) && (succeeded || finished[offset] == null)) {
+            } else if (deadLetters.contains(offset) && (succeeded || finish == null)) {
                 report(Violation.WRONGLY_DEAD_LETTERED, "offset " + offset);
             }
         }
     }
 
-    private void checkCommits(Attempt[] finished, List<Commit> commits) {
-        long[] allBelowFinishedAt = new long[finished.length + 1];
-        allBelowFinishedAt[0] = Long.MIN_VALUE;
-        for (int offset = 0; offset < finished.length; offset++) {
-            allBelowFinishedAt[offset + 1] = Math.max(allBelowFinishedAt[offset], finishedAt(finished[offset]));
-        }
-        for (Commit commit : commits) {
-            if (commit.offset() > finished.length || allBelowFinishedAt[commit.offset()] > commit.seenAt()) {
+    private void checkCommits(PartitionHistory history) {
+        long[] allBelowFinishedAt = history.allBelowFinishedAt();
+        for (PartitionHistory.Commit commit : history.commits()) {
+            long reach = commit.reach();
+            if (reach > history.end() || allBelowFinishedAt[commit.offset()] > commit.seenAt()) {
                 report(Violation.COMMIT_PAST_UNFINISHED, commit.toString());
-            } else if (commit.marks() != null) {
-                for (int offset = commit.offset(); offset < commit.marks().end(); offset++) {
-                    if (commit.marks().isFinished(offset, keyHash(finished[offset]))
-                            && finishedAt(finished[offset]) > commit.seenAt()) {
-                        report(Violation.COMMIT_PAST_UNFINISHED, "the mark for " + offset + " in " + commit);
-                    }
+                continue;
+            }
+            for (int offset = commit.offset(); offset < reach; offset++) {
+                if (history.finishedAt(offset) > commit.seenAt()
+                        && commit.marks().isFinished(offset, history.keyHash(offset))) {
+                    report(Violation.COMMIT_PAST_UNFINISHED, "the mark for " + offset + " in " + commit);
+                    break;
                 }
             }
         }
     }
 
-    private static long keyHash(Attempt finish) {
-        return finish == null
-                ? KeyHash.NO_KEY
-                : KeyHash.of(ByteBuffer.allocate(4).putInt(finish.key()).array(), 0, 4);
-    }
-
-    private static long finishedAt(Attempt finish) {
-        return finish == null ? Long.MAX_VALUE : finish.end();
-    }
-
     /** No mishap excuses starting a record before the one ahead of it has been finished by somebody. */
-    private void checkOrder(List<Attempt> lane, Attempt[] finished) {
+    private void checkOrder(List<Attempt> lane, PartitionHistory history) {
         int[] offsets =
                 lane.stream().mapToInt(Attempt::offset).sorted().distinct().toArray();
         for (Attempt attempt : lane) {
             int place = Arrays.binarySearch(offsets, attempt.offset());
-            if (place > 0 && finishedAt(finished[offsets[place - 1]]) > attempt.start()) {
+            if (place > 0 && history.finishedAt(offsets[place - 1]) > attempt.start()) {
                 report(Violation.OUT_OF_ORDER, attempt + " before offset " + offsets[place - 1] + " was finished");
             }
         }

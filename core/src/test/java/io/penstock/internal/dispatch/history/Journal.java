@@ -17,6 +17,7 @@ final class Journal {
     private static final int ENTRY_BYTES = 32;
     private static final int MAX_ENTRIES = 24_000_000;
     private static final int LOSS = -1;
+    private static final int STATUS = -2;
     private static final int PARTITION = 0;
     private static final int OFFSET = 4;
     private static final int KEY = 8;
@@ -31,12 +32,7 @@ final class Journal {
     private final AtomicInteger next = new AtomicInteger();
 
     Journal(Path file) {
-        try (FileChannel channel =
-                FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
-            bytes = channel.map(FileChannel.MapMode.READ_WRITE, 0, (long) MAX_ENTRIES * ENTRY_BYTES);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        bytes = Switches.map(file, (long) MAX_ENTRIES * ENTRY_BYTES);
     }
 
     int begin(int partition, long offset, int key) {
@@ -61,6 +57,16 @@ final class Journal {
 
     List<Long> losses() {
         return attempts(0, LOSS).stream().map(Attempt::start).toList();
+    }
+
+    void note(StatusSample sample) {
+        begin(STATUS, sample.owned(), sample.alarmed() ? 1 : 0);
+    }
+
+    List<StatusSample> statusSamples() {
+        return attempts(0, STATUS).stream()
+                .map(entry -> new StatusSample(entry.start(), entry.offset(), entry.key() == 1))
+                .toList();
     }
 
     List<Attempt> attempts(int member, int partition) {

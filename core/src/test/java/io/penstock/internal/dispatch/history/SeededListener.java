@@ -1,5 +1,8 @@
 package io.penstock.internal.dispatch.history;
 
+import java.net.ConnectException;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import io.penstock.internal.dispatch.Call;
 import io.penstock.internal.dispatch.RecordHandler;
 import io.penstock.listener.RecordInfo;
@@ -15,8 +18,28 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 
-/** A listener that is slow, fails once, or fails for good on records that the seed picks. A batch fails as a whole. */
-record SeededListener(long seed, int rarity, Workload.Shape shape, Journal journal) implements RecordHandler {
+/**
+ * A listener that is slow, fails once, or fails for good on records that the seed picks. A batch fails as a whole. The
+ * trial's switches make keys stuck and calls long. Safe on any thread.
+ */
+final class SeededListener implements RecordHandler {
+
+    private final long seed;
+    private final int rarity;
+    private final int member;
+    private final Workload.Shape shape;
+    private final Journal journal;
+    private final Switches switches;
+    private final Set<Integer> partitionsWithAHeldCall = ConcurrentHashMap.newKeySet();
+
+    SeededListener(Workload workload, int member, Workload.Shape shape, Journal journal) {
+        seed = workload.seed();
+        rarity = workload.rarity();
+        switches = new Switches(workload.directory());
+        this.member = member;
+        this.shape = shape;
+        this.journal = journal;
+    }
 
     private record Fate(Attempt.Result result, long millis, boolean later) {}
 
@@ -32,6 +55,13 @@ record SeededListener(long seed, int rarity, Workload.Shape shape, Journal journ
 
     @Override
     public CompletionStage<?> handle(Call call) throws IOException {
+        holdIfAsked(call.partition(0).partition());
+        if (IntStream.range(0, call.size()).anyMatch(i -> switches.isStuck(key(call, i)))) {
+            if (call.size() == 1) {
+                journal.end(begin(call, 0), Attempt.Result.FAILED);
+            }
+            throw new ConnectException("down for this key");
+        }
         List<Fate> fates = IntStream.range(0, call.size())
                 .mapToObj(i -> fate(call.info(i)))
                 .toList();
@@ -43,6 +73,16 @@ record SeededListener(long seed, int rarity, Workload.Shape shape, Journal journ
             journal.end(begin(call, i), Attempt.Result.SUCCEEDED);
         }
         return finish(call, begin(call, last), fates.get(last));
+    }
+
+    /** One call for each partition is held, so that a revocation has to wait whichever partition it takes. */
+    private void holdIfAsked(int partition) {
+        if (switches.holdsCallsOf(member) && partitionsWithAHeldCall.add(partition)) {
+            while (switches.holdsCallsOf(member)) {
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
+            }
+            partitionsWithAHeldCall.remove(partition);
+        }
     }
 
     private CompletionStage<?> finish(Call call, int entry, Fate fate) throws IOException {
@@ -68,10 +108,11 @@ record SeededListener(long seed, int rarity, Workload.Shape shape, Journal journ
     }
 
     private int begin(Call call, int i) {
-        return journal.begin(
-                call.partition(i).partition(),
-                call.info(i).offset(),
-                ByteBuffer.wrap(call.block(i).key(call.index(i))).getInt());
+        return journal.begin(call.partition(i).partition(), call.info(i).offset(), key(call, i));
+    }
+
+    private static int key(Call call, int i) {
+        return ByteBuffer.wrap(call.block(i).key(call.index(i))).getInt();
     }
 
     private Fate fate(RecordInfo record) {

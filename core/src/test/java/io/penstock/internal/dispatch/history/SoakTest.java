@@ -21,8 +21,8 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("soak")
 class SoakTest {
 
-    private static final long RECORDS = 10_000_000;
-    private static final int FAULTS = 100;
+    private static final int FAULTS = Integer.getInteger("faults", 100);
+    private static final long RECORDS = FAULTS * 100_000L;
     private static final int FAULTS_PER_ROUND = 20;
     private static final long HEAP_GROWTH_ALLOWED = 8 << 20;
 
@@ -30,7 +30,7 @@ class SoakTest {
     private final Random random = new Random(seed);
     private final Map<String, Integer> faults = new TreeMap<>();
 
-    /** Members of both models share the group. The first is only ever frozen, so that its memory can be followed. */
+    /** Members of both models share the group. The first is never ended, so that its memory can be followed. */
     @Test
     @Timeout(value = 30, unit = TimeUnit.MINUTES)
     void tenMillionRecordsAndAHundredFaultsLoseNothingInFlatMemory(@TempDir Path directory) throws Exception {
@@ -39,11 +39,12 @@ class SoakTest {
         long start = System.nanoTime();
         try (KafkaCluster kafka = Trial.impatientBroker();
                 Trial trial = new Trial(
-                        kafka, directory, protocol, seed, new Trial.Load(12, 35_000, 2000, Trial.SHORT_SESSION_MS))) {
+                        kafka, directory, protocol, seed, new Trial.Load(12, 35_000, 4, 2000, Trial.SHORT_SESSION_MS))) {
             int veteran = trial.join(Mode.POOL_BY_KEY);
+            Faults composed = new Faults(kafka, trial, random).sparing(veteran);
             for (int fault = 1; fault <= FAULTS; fault++) {
                 trial.letPass(Math.max(5000, RECORDS * fault / FAULTS - trial.traffic.sent()));
-                faults.merge(strike(trial, fault), 1, Integer::sum);
+                faults.merge(strike(trial, composed, fault), 1, Integer::sum);
                 if (fault % FAULTS_PER_ROUND == 0) {
                     trial.drain();
                     heap.add(trial.heapBytes(veteran));
@@ -57,20 +58,40 @@ class SoakTest {
                     "Soak: %s in %d s, faults %s, heap bytes %s%n",
                     verdict, TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - start), faults, heap);
             assertThat(verdict.violations()).isEmpty();
+            assertThat(verdict.parking().keys()).isPositive();
             assertThat(verdict.records()).isGreaterThanOrEqualTo(RECORDS);
             assertThat(Collections.max(heap)).isLessThan(heap.get(0) + HEAP_GROWTH_ALLOWED);
         }
     }
 
-    private String strike(Trial trial, int number) throws InterruptedException {
+    /** Each round has one of every fault that takes long. */
+    private String strike(Trial trial, Faults composed, int number) throws InterruptedException {
+        switch (number % FAULTS_PER_ROUND) {
+            case 3:
+                composed.stopBesideASlowMember();
+                return "slow member";
+            case 6:
+                composed.holdATransaction(random.nextBoolean());
+                return "open transaction";
+            case 10:
+                trial.killBroker();
+                return "broker killed";
+            case 13:
+                composed.restartAStaticMember(random.nextBoolean());
+                return "static member restarted";
+            case 16:
+                composed.stickKeys(random.nextBoolean());
+                return "stuck keys";
+            default:
+                return strikeAMember(trial, composed);
+        }
+    }
+
+    private String strikeAMember(Trial trial, Faults composed) throws InterruptedException {
         List<Integer> members = trial.members();
         int dice = random.nextInt(10);
-        if (number % FAULTS_PER_ROUND == FAULTS_PER_ROUND / 2) {
-            trial.killBroker();
-            return "broker killed";
-        }
         if (members.size() == 1 || (members.size() == 2 && dice < 2)) {
-            trial.join(random.nextBoolean() ? Mode.OWN_THREAD : Mode.POOL_BY_KEY);
+            trial.join(composed.anyMember());
             return "member joined";
         }
         if (dice < 5) {

@@ -2,6 +2,10 @@ package io.penstock.internal.dispatch.history;
 
 import static org.awaitility.Awaitility.await;
 
+import io.penstock.internal.dispatch.progress.Marks;
+import java.util.Deque;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.atomic.AtomicInteger;
 import io.penstock.internal.dispatch.progress.CommitMetadata;
 import io.penstock.testkit.KafkaCluster;
 import java.nio.ByteBuffer;
@@ -25,31 +29,49 @@ import org.apache.kafka.common.Uuid;
 /** Writes records at a steady rate in all five compression settings, and notes the group's commits. */
 final class Traffic implements AutoCloseable {
 
+    /** For each partition. */
+    static final int RECORDS_IN_TRANSACTION = 50;
+
     private static final int KEYS = 200;
     private static final int SLICES_PER_SECOND = 50;
 
-    /** Oldest first. */
-    final Map<Integer, List<HistoryChecker.Commit>> commits = new ConcurrentHashMap<>();
-
+    private final List<Notes> notes;
     private final KafkaCluster kafka;
     private final Workload workload;
     private final List<Producer<byte[], byte[]>> producers;
     private final ScheduledExecutorService threads = Executors.newScheduledThreadPool(2);
+    private final Map<TopicPartition, OffsetAndMetadata> latestOffsets = new ConcurrentHashMap<>();
+    private final byte[] value;
     private final Uuid topicId;
     private final Random random;
     private volatile boolean paused;
     private volatile long sent;
 
-    Traffic(KafkaCluster kafka, Workload workload, int partitions, int perSecond) {
+    /** What has been seen of one partition, oldest first. */
+    private record Notes(
+            Deque<PartitionHistory.Commit> commits, Deque<LivenessChecker.Written> written, AtomicInteger acknowledged) {
+
+        Notes() {
+            this(new ConcurrentLinkedDeque<>(), new ConcurrentLinkedDeque<>(), new AtomicInteger());
+            commits.add(new PartitionHistory.Commit(System.nanoTime(), 0, null));
+            written.add(new LivenessChecker.Written(System.nanoTime(), 0));
+        }
+    }
+
+    Traffic(KafkaCluster kafka, Workload workload, Trial.Load load) {
+        int partitions = load.partitions();
+        value = new byte[load.valueBytes()];
         this.kafka = kafka;
         this.workload = workload;
+        notes = Stream.generate(Notes::new).limit(partitions).toList();
         random = new Random(workload.seed());
         topicId = kafka.describe(workload.topic()).topicId();
+        // A broker that is cut off from the controller answers a write only when the request times out.
         producers = Stream.of("none", "gzip", "snappy", "lz4", "zstd")
-                .map(codec -> kafka.newProducer(Map.of("compression.type", codec, "linger.ms", 20)))
+                .map(codec -> kafka.newProducer(Map.of("compression.type", codec, "linger.ms", 20, "request.timeout.ms", 3000, "metadata.max.age.ms", 3000)))
                 .toList();
         threads.scheduleAtFixedRate(
-                () -> write(partitions, perSecond / SLICES_PER_SECOND),
+                () -> write(partitions, load.perSecond() / SLICES_PER_SECOND),
                 0,
                 1000 / SLICES_PER_SECOND,
                 TimeUnit.MILLISECONDS);
@@ -59,13 +81,38 @@ final class Traffic implements AutoCloseable {
     private synchronized void write(int partitions, int records) {
         Producer<byte[], byte[]> producer = producers.get(random.nextInt(producers.size()));
         for (int i = 0; i < records && !paused; i++) {
-            // A few keys get most of the records.
-            byte[] key = ByteBuffer.allocate(4)
-                    .putInt(random.nextInt(1 + random.nextInt(KEYS)))
-                    .array();
-            producer.send(new ProducerRecord<>(workload.topic(), random.nextInt(partitions), key, key));
+            send(producer, random.nextInt(partitions), random);
             sent = sent + 1;
         }
+        for (Notes partition : notes) {
+            int end = partition.acknowledged().get();
+            if (end > partition.written().getLast().end()) {
+                partition.written().add(new LivenessChecker.Written(System.nanoTime(), end));
+            }
+        }
+    }
+
+    private void send(Producer<byte[], byte[]> producer, int partition, Random dice) {
+        // A few keys get most of the records.
+        byte[] key = PartitionHistory.keyBytes(dice.nextInt(1 + dice.nextInt(KEYS)));
+        producer.send(new ProducerRecord<>(workload.topic(), partition, key, value), (written, failure) -> {
+            if (failure == null) {
+                notes.get(partition).acknowledged().accumulateAndGet((int) written.offset() + 1, Math::max);
+            }
+        });
+    }
+
+    /** Returns when the transaction's records are in every partition. The caller ends it, and closes the producer. */
+    Producer<byte[], byte[]> openTransaction(Random dice) {
+        Producer<byte[], byte[]> producer = kafka.newProducer(
+                Map.of("transactional.id", KafkaCluster.uniqueName("transaction"), "transaction.timeout.ms", 300_000));
+        producer.initTransactions();
+        producer.beginTransaction();
+        for (int i = 0; i < RECORDS_IN_TRANSACTION * notes.size(); i++) {
+            send(producer, i % notes.size(), dice);
+        }
+        producer.flush();
+        return producer;
     }
 
     private void noteCommits() {
@@ -76,12 +123,26 @@ final class Traffic implements AutoCloseable {
             return;
         }
         long now = System.nanoTime();
-        offsets.forEach((partition, offset) -> commits.computeIfAbsent(
-                        partition.partition(), number -> Collections.synchronizedList(new ArrayList<>()))
-                .add(new HistoryChecker.Commit(
-                        now,
-                        (int) offset.offset(),
-                        CommitMetadata.decode(offset.metadata(), topicId, offset.offset()))));
+        offsets.forEach((partition, offset) -> {
+            if (offset != null && !offset.equals(latestOffsets.put(partition, offset))) {
+                Marks marks = CommitMetadata.decode(offset.metadata(), topicId, offset.offset());
+                notes.get(partition.partition())
+                        .commits()
+                        .add(new PartitionHistory.Commit(now, (int) offset.offset(), marks));
+            }
+        });
+    }
+
+    List<PartitionHistory.Commit> commits(int partition) {
+        return List.copyOf(notes.get(partition).commits());
+    }
+
+    PartitionHistory.Commit latestCommit(int partition) {
+        return notes.get(partition).commits().getLast();
+    }
+
+    List<LivenessChecker.Written> written(int partition) {
+        return List.copyOf(notes.get(partition).written());
     }
 
     long sent() {

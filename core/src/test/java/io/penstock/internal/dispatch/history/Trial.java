@@ -3,6 +3,8 @@ package io.penstock.internal.dispatch.history;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import java.util.EnumMap;
+import org.awaitility.core.ConditionTimeoutException;
 import io.penstock.internal.dispatch.DeadLetters;
 import io.penstock.internal.dispatch.ListenerRuntime;
 import io.penstock.internal.dispatch.Mode;
@@ -31,12 +33,13 @@ final class Trial implements AutoCloseable {
 
     static final int SHORT_SESSION_MS = 2000;
 
+    final Workload workload;
     final Traffic traffic;
+    final Switches switches;
 
     private final KafkaCluster kafka;
-    private final Workload workload;
     private final int partitions;
-    private final Path directory;
+    private final List<MemberSetup> setups = new ArrayList<>();
     private final List<Journal> journals = new ArrayList<>();
     private final List<HistoryChecker.Mishap> mishaps = new ArrayList<>();
     private final Map<Integer, ChildJvm> processes = new LinkedHashMap<>();
@@ -45,14 +48,22 @@ final class Trial implements AutoCloseable {
     private List<Workload.Shape> shapes = List.of(Workload.Shape.SINGLE);
     private int memoryReports;
 
-    record Verdict(Map<HistoryChecker.Violation, String> violations, long records, long repeats, int deadLetters) {}
+    /** The undeliverable offsets are those of aborted records and of transactions' markers. */
+    record Verdict(
+            Map<Violation, String> violations,
+            long records,
+            long undeliverable,
+            long repeats,
+            int deadLetters,
+            Parking parking) {}
 
     Trial(KafkaCluster kafka, Path directory, String protocol, long seed, Load load) {
         this.kafka = kafka;
-        this.directory = directory;
+        switches = new Switches(directory);
         partitions = load.partitions();
-        String topic = kafka.createTopic(partitions);
-        kafka.createTopic(new NewTopic(topic + "-dlt", 1, (short) 1));
+        short replicas = (short) kafka.brokers().size();
+        String topic = kafka.createTopic(new NewTopic(KafkaCluster.uniqueName("topic"), partitions, replicas));
+        kafka.createTopic(new NewTopic(topic + "-dlt", 1, replicas));
         workload = new Workload(
                 kafka.bootstrapServers(),
                 topic,
@@ -60,30 +71,31 @@ final class Trial implements AutoCloseable {
                 protocol,
                 seed,
                 load.rarity(),
-                load.sessionTimeoutMs());
-        traffic = new Traffic(kafka, workload, partitions, load.perSecond());
+                load.sessionTimeoutMs(), directory);
+        traffic = new Traffic(kafka, workload, load);
     }
 
-    record Load(int partitions, int perSecond, int rarity, int sessionTimeoutMs) {}
+    record Load(int partitions, int perSecond, int valueBytes, int rarity, int sessionTimeoutMs) {}
 
     /** A broker that may be killed, and that misses a member soon. */
     static KafkaCluster impatientBroker() {
+        return brokers(1, SHORT_SESSION_MS);
+    }
+
+    static KafkaCluster brokers(int count, int sessionTimeoutMs) {
         return KafkaCluster.builder()
-                .config("group.consumer.min.session.timeout.ms", "" + SHORT_SESSION_MS)
-                .config("group.consumer.session.timeout.ms", "" + SHORT_SESSION_MS)
+                .brokers(count)
+                .config("group.consumer.min.session.timeout.ms", "" + sessionTimeoutMs)
+                .config("group.consumer.session.timeout.ms", "" + sessionTimeoutMs)
                 .start();
     }
 
-    private static ConditionFactory eventually() {
+    static ConditionFactory eventually() {
         return await().atMost(Duration.ofMinutes(2)).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(20));
     }
 
     void prependToClassPath(Path classes) {
         classPath = classes + java.io.File.pathSeparator + classPath;
-    }
-
-    private Path journalFile(int member) {
-        return directory.resolve("member-" + member);
     }
 
     private Workload.Shape shape(int member) {
@@ -96,31 +108,54 @@ final class Trial implements AutoCloseable {
         return this;
     }
 
-    private Journal newJournal() {
-        journals.add(new Journal(journalFile(journals.size())));
-        return journals.get(journals.size() - 1);
+    private int newMember(MemberSetup setup) {
+        int member = journals.size();
+        journals.add(new Journal(workload.journalFile(member)));
+        setups.add(setup);
+        return member;
     }
 
     ListenerRuntime joinHere(Mode mode) {
-        ListenerRuntime listener = workload.start(mode, shape(journals.size()), newJournal());
+        int member = newMember(MemberSetup.of(mode));
+        ListenerRuntime listener = workload.start(member, setup(member), shape(member));
         listeners.add(listener);
         listener.awaitAssigned(Duration.ofMinutes(1)).join();
         return listener;
     }
 
     int join(Mode mode) {
-        int member = journals.size();
-        newJournal();
-        List<String> flags = new ArrayList<>(ChildJvm.QUICK_START);
-        flags.add("-Xmx192m");
-        ChildJvm process = ChildJvm.start(
-                classPath,
-                flags,
-                Workload.class.getName(),
-                workload.arguments(mode, shape(member), journalFile(member)));
-        processes.put(member, process);
-        process.awaitOutput("assigned\n");
+        return join(MemberSetup.of(mode));
+    }
+
+    int join(MemberSetup setup) {
+        int member = launch(setup);
+        awaitAssigned(member);
         return member;
+    }
+
+    /** Starts a member's process, and does not wait for it. */
+    int launch(MemberSetup setup) {
+        int member = newMember(setup);
+        List<String> flags = new ArrayList<>(ChildJvm.QUICK_START);
+        flags.addAll(setup.jvmFlags());
+        flags.add("-XX:+ExitOnOutOfMemoryError");
+        processes.put(
+                member,
+                ChildJvm.start(
+                        classPath, flags, Workload.class.getName(), workload.arguments(member, setup, shape(member))));
+        return member;
+    }
+
+    void awaitAssigned(int member) {
+        processes.get(member).awaitOutput("assigned\n");
+    }
+
+    MemberSetup setup(int member) {
+        return setups.get(member);
+    }
+
+    boolean hasAlarmedSince(int member, long time) {
+        return journals.get(member).statusSamples().stream().anyMatch(sample -> sample.at() > time && sample.alarmed());
     }
 
     List<Integer> members() {
@@ -131,6 +166,7 @@ final class Trial implements AutoCloseable {
         ChildJvm process = processes.remove(member);
         assertThat(process.isAlive()).as(process::output).isTrue();
         process.stop();
+        printOutput(member, process);
     }
 
     void kill(int member) {
@@ -138,9 +174,17 @@ final class Trial implements AutoCloseable {
         assertThat(process.isAlive()).as(process::output).isTrue();
         process.kill();
         mishaps.add(new HistoryChecker.Mishap(member, System.nanoTime()));
+        printOutput(member, process);
     }
 
-    /** For longer than the session lasts. */
+    /** A violation names members by number, and their own logs are deleted with this JVM. */
+    private void printOutput(int member, ChildJvm process) {
+        System.out.printf("Member %d, %s, %s:%n", member, setup(member), shape(member));
+        // Stack traces are left out.
+        process.output().lines().filter(line -> !line.startsWith("\t")).forEach(System.out::println);
+    }
+
+    /** For longer than a short session lasts. */
     void freeze(int member) throws InterruptedException {
         mishaps.add(new HistoryChecker.Mishap(member, System.nanoTime()));
         processes.get(member).freeze();
@@ -164,17 +208,16 @@ final class Trial implements AutoCloseable {
     void drain() {
         traffic.pause();
         eventually()
+                .atMost(LivenessChecker.TIME_TO_FINISH)
                 .ignoreExceptions()
-                .untilAsserted(() -> IntStream.range(0, partitions)
-                        .mapToObj(this::partition)
-                        .forEach(partition -> assertThat(kafka.committed(workload.group(), partition))
+                .untilAsserted(() -> partitions().forEach(partition -> assertThat((long) traffic.latestCommit(partition.partition()).offset())
                                 .isEqualTo(kafka.endOffset(partition))));
     }
 
     /** After a full collection. */
     long heapBytes(int member) throws IOException {
         String label = "heap " + memoryReports++ + " ";
-        Files.createFile(Path.of(journalFile(member) + ".memory"));
+        Files.createFile(workload.memoryRequest(member));
         java.util.regex.Pattern line = java.util.regex.Pattern.compile(label + "(\\d+) bytes");
         return Long.parseLong(eventually()
                 .until(
@@ -187,7 +230,14 @@ final class Trial implements AutoCloseable {
     }
 
     Verdict finish(Ordering ordering) {
-        drain();
+        traffic.pause();
+        long faultsEndedAt = System.nanoTime();
+        try {
+            drain();
+        } catch (ConditionTimeoutException late) {
+            // The verdict will say so, along with whatever else went wrong.
+            System.out.println(late.getMessage());
+        }
         members().forEach(this::leave);
         close();
         for (int member = 0; member < journals.size(); member++) {
@@ -195,27 +245,45 @@ final class Trial implements AutoCloseable {
                 mishaps.add(new HistoryChecker.Mishap(member, at));
             }
         }
-        HistoryChecker checker = new HistoryChecker(ordering, mishaps);
-        Map<Integer, List<Integer>> letters = deadLetters();
-        long records = 0;
-        for (int partition = 0; partition < partitions; partition++) {
-            List<Attempt> attempts = new ArrayList<>();
-            for (int member = 0; member < journals.size(); member++) {
-                attempts.addAll(journals.get(member).attempts(member, partition));
-            }
-            int end = (int) kafka.endOffset(partition(partition));
-            checker.check(end, attempts, letters.getOrDefault(partition, List.of()), traffic.commits.get(partition));
-            records += end;
-        }
-        return new Verdict(
-                checker.violations,
-                records,
-                checker.repeats,
-                letters.values().stream().mapToInt(List::size).sum());
+        return judge(ordering, faultsEndedAt);
     }
 
-    private TopicPartition partition(int number) {
-        return new TopicPartition(workload.topic(), number);
+    private Verdict judge(Ordering ordering, long faultsEndedAt) {
+        HistoryChecker checker = new HistoryChecker(ordering, mishaps);
+        LivenessChecker liveness = new LivenessChecker(
+                faultsEndedAt, journals.stream().map(Journal::statusSamples).toList());
+        Map<Integer, List<Integer>> letters = deadLetters();
+        Parking parking = Parking.NONE;
+        long offsets = 0;
+        long records = 0;
+        for (TopicPartition partition : partitions()) {
+            int number = partition.partition();
+            PartitionHistory history = historyOf(partition);
+            checker.check(history, letters.getOrDefault(number, List.of()));
+            liveness.check(number, history, traffic.written(number));
+            parking = parking.plus(Parking.in(history));
+            offsets += history.end();
+            records += IntStream.range(0, history.end()).filter(history::isRecord).count();
+        }
+        Map<Violation, String> violations = new EnumMap<>(checker.violations);
+        violations.putAll(liveness.violations);
+        int letterCount = letters.values().stream().mapToInt(List::size).sum();
+        return new Verdict(violations, records, offsets - records, checker.repeats, letterCount, parking);
+    }
+
+    private PartitionHistory historyOf(TopicPartition partition) {
+        List<Attempt> attempts = new ArrayList<>();
+        for (int member = 0; member < journals.size(); member++) {
+            attempts.addAll(journals.get(member).attempts(member, partition.partition()));
+        }
+        return new PartitionHistory(
+                CommittedLog.keys(kafka, partition), attempts, traffic.commits(partition.partition()));
+    }
+
+    List<TopicPartition> partitions() {
+        return IntStream.range(0, partitions)
+                .mapToObj(number -> new TopicPartition(workload.topic(), number))
+                .toList();
     }
 
     /** Original offsets by original partition. */
@@ -238,6 +306,7 @@ final class Trial implements AutoCloseable {
     @Override
     public void close() {
         processes.values().forEach(ChildJvm::close);
+        processes.forEach(this::printOutput);
         listeners.forEach(listener -> listener.stop().join());
         traffic.close();
     }

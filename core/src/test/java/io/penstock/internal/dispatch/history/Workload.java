@@ -1,5 +1,8 @@
 package io.penstock.internal.dispatch.history;
 
+import io.penstock.internal.support.TotalBufferBudget;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import io.penstock.internal.dispatch.DispatchHooks;
 import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.dispatch.EventSink;
@@ -23,9 +26,13 @@ import org.apache.kafka.common.TopicPartition;
  *
  * @param rarity one record in this many is slow, one fails once, and one in ten times as many becomes a dead letter
  * @param sessionTimeoutMs for the classic protocol; the broker sets the other's
+ * @param directory holds the journals and the switches
  */
 record Workload(
-        String servers, String topic, String group, String protocol, long seed, int rarity, int sessionTimeoutMs) {
+        String servers, String topic, String group, String protocol, long seed, int rarity, int sessionTimeoutMs, Path directory) {
+
+    /** Long enough for a process to be started again. */
+    private static final int STATIC_SESSION_MS = 10_000;
 
     /** How a member's listener takes and finishes records. */
     enum Shape {
@@ -34,13 +41,22 @@ record Workload(
         ACKNOWLEDGING
     }
 
-    List<String> arguments(Mode mode, Shape shape, Path journal) {
-        return Stream.of(servers, topic, group, protocol, seed, rarity, sessionTimeoutMs, mode, journal, shape)
+    Path journalFile(int member) {
+        return directory.resolve("member-" + member);
+    }
+
+    /** A member in a process of its own reports its memory when this file appears. */
+    Path memoryRequest(int member) {
+        return directory.resolve("memory-" + member);
+    }
+
+    List<String> arguments(int member, MemberSetup setup, Shape shape) {
+        return Stream.of(servers, topic, group, protocol, seed, rarity, sessionTimeoutMs, directory, member, setup.mode(), setup.tight(), setup.instanceId(), shape)
                 .map(String::valueOf)
                 .toList();
     }
 
-    /** A member in a process of its own. It reports its memory when a file beside its journal asks for it. */
+    /** A member in a process of its own. */
     public static void main(String[] args) throws Exception {
         Workload workload = new Workload(
                 args[0],
@@ -49,14 +65,19 @@ record Workload(
                 args[3],
                 Long.parseLong(args[4]),
                 Integer.parseInt(args[5]),
-                Integer.parseInt(args[6]));
-        ListenerRuntime listener =
-                workload.start(Mode.valueOf(args[7]), Shape.valueOf(args[9]), new Journal(Path.of(args[8])));
+                Integer.parseInt(args[6]),
+                Path.of(args[7]));
+        int member = Integer.parseInt(args[8]);
+        MemberSetup setup = new MemberSetup(Mode.valueOf(args[9]), Boolean.parseBoolean(args[10]), args[11]);
+        if (setup.tight()) {
+            TotalBufferBudget.PROCESS.limitTo(MemberSetup.TIGHT_BUDGET);
+        }
+        ListenerRuntime listener = workload.start(member, setup, Shape.valueOf(args[12]));
         Runtime.getRuntime().addShutdownHook(new Thread(() -> listener.stop().join()));
         listener.awaitAssigned(Duration.ofHours(1)).join();
         System.out.println("assigned");
         for (int report = 0; listener.state() != ListenerStatus.State.DEAD; Thread.sleep(50)) {
-            if (Files.deleteIfExists(Path.of(args[8] + ".memory"))) {
+            if (Files.deleteIfExists(workload.memoryRequest(member))) {
                 System.gc();
                 System.out.println("heap " + report++ + " "
                         + (Runtime.getRuntime().totalMemory()
@@ -66,14 +87,23 @@ record Workload(
         System.exit(1);
     }
 
-    ListenerRuntime start(Mode mode, Shape shape, Journal journal) {
-        DispatchSettings settings = mode.settings(servers, group, Subscription.topics(List.of(topic)))
+    private DispatchSettings settings(MemberSetup setup) {
+        int sessionMs = setup.isStatic() ? Math.max(STATIC_SESSION_MS, sessionTimeoutMs) : sessionTimeoutMs;
+        return setup.mode()
+                .settings(servers, group, Subscription.topics(List.of(topic)))
                 .properties(
                         protocol.equals("consumer")
                                 ? Map.of("group.protocol", protocol)
-                                : Map.of("heartbeat.interval.ms", 100, "session.timeout.ms", sessionTimeoutMs))
+                                : Map.of("heartbeat.interval.ms", 100, "session.timeout.ms", sessionMs))
+                .properties(setup.isStatic() ? Map.of("group.instance.id", setup.instanceId()) : Map.of())
+                .retry(new DispatchSettings.Retry(3, Duration.ofMillis(5), 2, Duration.ofMillis(500), List.of()))
+                .stallTimeout(LivenessChecker.STALL_TIMEOUT)
                 .onFailure(OnFailure.DEAD_LETTER)
                 .build();
+    }
+
+    ListenerRuntime start(int member, MemberSetup setup, Shape shape) {
+        Journal journal = new Journal(journalFile(member));
         EventSink events = new EventSink() {
             @Override
             public void revoked(Set<TopicPartition> partitions, boolean lost) {
@@ -83,10 +113,22 @@ record Workload(
             }
         };
         ListenerRuntime listener = ListenerRuntimes.create(
-                settings,
-                new SeededListener(seed, rarity, shape, journal),
+                settings(setup),
+                new SeededListener(this, member, shape, journal),
                 new DispatchHooks(null, List.of(), events, null, null));
         listener.start();
+        Thread sampler = new Thread(() -> sampleWhileRunning(listener, journal), "status-sampler");
+        sampler.setDaemon(true);
+        sampler.start();
         return listener;
+    }
+
+    private static void sampleWhileRunning(ListenerRuntime listener, Journal journal) {
+        for (ListenerStatus status = listener.status();
+                status.state() == ListenerStatus.State.RUNNING;
+                status = listener.status()) {
+            journal.note(StatusSample.of(status));
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100));
+        }
     }
 }
