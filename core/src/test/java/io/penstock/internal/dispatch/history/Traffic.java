@@ -33,7 +33,6 @@ final class Traffic implements AutoCloseable {
     static final int RECORDS_IN_TRANSACTION = 50;
 
     private static final int KEYS = 200;
-    private static final int SLICES_PER_SECOND = 50;
 
     private final List<Notes> notes;
     private final KafkaCluster kafka;
@@ -70,12 +69,12 @@ final class Traffic implements AutoCloseable {
         producers = Stream.of("none", "gzip", "snappy", "lz4", "zstd")
                 .map(codec -> kafka.newProducer(Map.of("compression.type", codec, "linger.ms", 20, "request.timeout.ms", 3000, "metadata.max.age.ms", 3000)))
                 .toList();
+        // Each slice costs the brokers a write, fetches and a commit, so light traffic comes in few.
+        int slicesPerSecond = load.perSecond() <= 1000 ? 5 : 50;
+        int millis = 1000 / slicesPerSecond;
         threads.scheduleAtFixedRate(
-                () -> write(partitions, load.perSecond() / SLICES_PER_SECOND),
-                0,
-                1000 / SLICES_PER_SECOND,
-                TimeUnit.MILLISECONDS);
-        threads.scheduleWithFixedDelay(this::noteCommits, 0, 25, TimeUnit.MILLISECONDS);
+                () -> write(partitions, load.perSecond() / slicesPerSecond), 0, millis, TimeUnit.MILLISECONDS);
+        threads.scheduleWithFixedDelay(this::noteCommits, 0, Math.max(25, millis / 2), TimeUnit.MILLISECONDS);
     }
 
     private synchronized void write(int partitions, int records) {
