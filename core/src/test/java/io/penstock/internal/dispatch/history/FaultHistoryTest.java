@@ -76,7 +76,7 @@ class FaultHistoryTest {
     @CsvSource(
             delimiter = '|',
             value = {
-                "Math.min(Math.min(open.first(), parked.firstUnfinished()), frontier);|frontier;|COMMIT_PAST_UNFINISHED",
+                "positionOf(base),|positionOf(frontier),|COMMIT_PAST_UNFINISHED",
                 "if (inherited != null) {|if (false) {|REPEAT"
             })
     void aBrokenTrackerIsCaught(String original, String broken, Violation expected) throws IOException {
