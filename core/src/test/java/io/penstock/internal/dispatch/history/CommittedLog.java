@@ -20,10 +20,14 @@ final class CommittedLog {
         int[] keys = new int[(int) kafka.endOffset(partition)];
         Arrays.fill(keys, PartitionHistory.NO_RECORD);
         Map<String, Object> config = Map.of(
-                "bootstrap.servers", kafka.bootstrapServers(),
-                "auto.offset.reset", "earliest",
-                "isolation.level", "read_committed",
-                "fetch.max.wait.ms", 10);
+                "bootstrap.servers",
+                kafka.bootstrapServers(),
+                "auto.offset.reset",
+                "earliest",
+                "isolation.level",
+                "read_committed",
+                "fetch.max.wait.ms",
+                10);
         try (KafkaConsumer<byte[], byte[]> consumer =
                 new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
             consumer.assign(List.of(partition));

@@ -2,9 +2,6 @@ package io.penstock.internal.dispatch.history;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.Set;
-import java.util.function.Consumer;
-import org.junit.jupiter.api.Test;
 import io.penstock.internal.dispatch.Mode;
 import io.penstock.internal.dispatch.MutatedCopy;
 import io.penstock.internal.dispatch.progress.OffsetTracker;
@@ -16,9 +13,12 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

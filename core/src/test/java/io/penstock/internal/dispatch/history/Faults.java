@@ -124,7 +124,9 @@ final class Faults {
                 .mapToInt(member -> member.assignment().topicPartitions().size())
                 .sum();
         return group.members().size() == trial.members().size()
-                && settled == (group.groupState() == GroupState.STABLE && assigned == trial.partitions().size());
+                && settled
+                        == (group.groupState() == GroupState.STABLE
+                                && assigned == trial.partitions().size());
     }
 
     /** Waits until these members report a stall that may have begun now, or have been silent for too long. */
@@ -163,8 +165,10 @@ final class Faults {
         int parker = trial.join(tightPool(""));
         // Only a pool lets other keys pass.
         othersThan(parker).forEach(trial::leave);
-        eventually().alias("parked keys in every partition").until(() -> latestCommits()
-                .allMatch(commit -> !commit.parkedKeys().isEmpty()));
+        eventually()
+                .alias("parked keys in every partition")
+                .until(() ->
+                        latestCommits().allMatch(commit -> !commit.parkedKeys().isEmpty()));
         for (int partition = 0; partition < trial.partitions().size(); partition++) {
             awaitPassing(partition, trial.traffic.latestCommit(partition));
         }
@@ -206,8 +210,11 @@ final class Faults {
 
     private void awaitAllReplicasInSync() {
         String topic = trial.workload.topic();
-        eventually().ignoreExceptions().until(() -> Stream.of(topic, topic + "-dlt", "__consumer_offsets")
-                .flatMap(name -> kafka.describe(name).partitions().stream())
-                .allMatch(partition -> partition.isr().size() == kafka.brokers().size()));
+        eventually()
+                .ignoreExceptions()
+                .until(() -> Stream.of(topic, topic + "-dlt", "__consumer_offsets")
+                        .flatMap(name -> kafka.describe(name).partitions().stream())
+                        .allMatch(partition ->
+                                partition.isr().size() == kafka.brokers().size()));
     }
 }

@@ -1,12 +1,8 @@
 package io.penstock.internal.dispatch.history;
 
-import io.penstock.internal.dispatch.progress.KeyHash;
-import io.penstock.internal.dispatch.progress.Marks;
 import io.penstock.listener.Ordering;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;

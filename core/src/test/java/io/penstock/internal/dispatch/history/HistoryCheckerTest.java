@@ -3,8 +3,8 @@ package io.penstock.internal.dispatch.history;
 import static io.penstock.internal.dispatch.history.Attempt.Result.SUCCEEDED;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.penstock.internal.dispatch.progress.Marks;
 import io.penstock.internal.dispatch.history.PartitionHistory.Commit;
+import io.penstock.internal.dispatch.progress.Marks;
 import io.penstock.listener.Ordering;
 import java.util.List;
 import java.util.Set;

@@ -89,7 +89,8 @@ class MixedHistoryTest {
             long start = System.nanoTime();
             step.action().run();
             System.out.printf(
-                    "%s: %d ms from %d%n", step.name(), TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start), start);
+                    "%s: %d ms from %d%n",
+                    step.name(), TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start), start);
         }
     }
 

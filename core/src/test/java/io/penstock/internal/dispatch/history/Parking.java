@@ -1,6 +1,7 @@
 package io.penstock.internal.dispatch.history;
 
 import io.penstock.internal.dispatch.progress.Marks;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -12,7 +13,7 @@ import java.util.stream.IntStream;
  *
  * @param keys how many keys a commit named as parked at a record of theirs that had failed
  * @param passedBy how many later records of other keys were finished between that commit and the stuck record's finish,
- *     for the key of each partition that was passed most
+ *     for the key of each partition that was parked longest
  * @param inherited how many of those stuck records were finished by a member that had not tried them by that commit
  */
 record Parking(int keys, long passedBy, int inherited) {
@@ -42,9 +43,10 @@ record Parking(int keys, long passedBy, int inherited) {
         return new Parking(
                 (int) stuck.stream().map(history::keyHash).distinct().count(),
                 stuck.stream()
-                        .mapToLong(offset -> passing(history, offset, parkedAt.get(offset)))
-                        .max()
-                        .orElse(0),
+                        .filter(offset -> history.finish(offset) != null)
+                        .max(Comparator.comparingLong(offset -> history.finishedAt(offset) - parkedAt.get(offset)))
+                        .map(offset -> passing(history, offset, parkedAt.get(offset)))
+                        .orElse(0L),
                 (int) stuck.stream()
                         .map(history::finish)
                         .filter(finish -> finish != null

@@ -1,18 +1,18 @@
 package io.penstock.internal.dispatch.history;
 
-import java.net.ConnectException;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import io.penstock.internal.dispatch.Call;
 import io.penstock.internal.dispatch.RecordHandler;
 import io.penstock.listener.RecordInfo;
 import io.penstock.listener.UnbindableRecordException;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;

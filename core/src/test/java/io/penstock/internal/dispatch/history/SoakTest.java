@@ -39,7 +39,11 @@ class SoakTest {
         long start = System.nanoTime();
         try (KafkaCluster kafka = Trial.impatientBroker();
                 Trial trial = new Trial(
-                        kafka, directory, protocol, seed, new Trial.Load(12, 35_000, 4, 2000, Trial.SHORT_SESSION_MS))) {
+                        kafka,
+                        directory,
+                        protocol,
+                        seed,
+                        new Trial.Load(12, 35_000, 4, 2000, Trial.SHORT_SESSION_MS))) {
             int veteran = trial.join(Mode.POOL_BY_KEY);
             Faults composed = new Faults(kafka, trial, random).sparing(veteran);
             for (int fault = 1; fault <= FAULTS; fault++) {

@@ -2,23 +2,20 @@ package io.penstock.internal.dispatch.history;
 
 import static org.awaitility.Awaitility.await;
 
-import io.penstock.internal.dispatch.progress.Marks;
-import java.util.Deque;
-import java.util.concurrent.ConcurrentLinkedDeque;
-import java.util.concurrent.atomic.AtomicInteger;
 import io.penstock.internal.dispatch.progress.CommitMetadata;
+import io.penstock.internal.dispatch.progress.Marks;
 import io.penstock.testkit.KafkaCluster;
-import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collections;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.Producer;
@@ -45,10 +42,14 @@ final class Traffic implements AutoCloseable {
     private final Random random;
     private volatile boolean paused;
     private volatile long sent;
+    private volatile long limit = Long.MAX_VALUE;
+    private final int perSecond;
 
     /** What has been seen of one partition, oldest first. */
     private record Notes(
-            Deque<PartitionHistory.Commit> commits, Deque<LivenessChecker.Written> written, AtomicInteger acknowledged) {
+            Deque<PartitionHistory.Commit> commits,
+            Deque<LivenessChecker.Written> written,
+            AtomicInteger acknowledged) {
 
         Notes() {
             this(new ConcurrentLinkedDeque<>(), new ConcurrentLinkedDeque<>(), new AtomicInteger());
@@ -59,6 +60,7 @@ final class Traffic implements AutoCloseable {
 
     Traffic(KafkaCluster kafka, Workload workload, Trial.Load load) {
         int partitions = load.partitions();
+        perSecond = load.perSecond();
         value = new byte[load.valueBytes()];
         this.kafka = kafka;
         this.workload = workload;
@@ -67,7 +69,15 @@ final class Traffic implements AutoCloseable {
         topicId = kafka.describe(workload.topic()).topicId();
         // A broker that is cut off from the controller answers a write only when the request times out.
         producers = Stream.of("none", "gzip", "snappy", "lz4", "zstd")
-                .map(codec -> kafka.newProducer(Map.of("compression.type", codec, "linger.ms", 20, "request.timeout.ms", 3000, "metadata.max.age.ms", 3000)))
+                .map(codec -> kafka.newProducer(Map.of(
+                        "compression.type",
+                        codec,
+                        "linger.ms",
+                        20,
+                        "request.timeout.ms",
+                        3000,
+                        "metadata.max.age.ms",
+                        3000)))
                 .toList();
         // Each slice costs the brokers a write, fetches and a commit, so light traffic comes in few.
         int slicesPerSecond = load.perSecond() <= 1000 ? 5 : 50;
@@ -79,7 +89,7 @@ final class Traffic implements AutoCloseable {
 
     private synchronized void write(int partitions, int records) {
         Producer<byte[], byte[]> producer = producers.get(random.nextInt(producers.size()));
-        for (int i = 0; i < records && !paused; i++) {
+        for (int i = 0; i < records && !paused && sent < limit; i++) {
             send(producer, random.nextInt(partitions), random);
             sent = sent + 1;
         }
@@ -146,6 +156,15 @@ final class Traffic implements AutoCloseable {
 
     long sent() {
         return sent;
+    }
+
+    /** Keeps a busy machine, on which a member takes long to start, from piling up a backlog that it cannot work off. */
+    void limitToAFewSeconds() {
+        limit = sent + 5L * perSecond;
+    }
+
+    void liftLimit() {
+        limit = Long.MAX_VALUE;
     }
 
     /** Returns when all that was sent is in the log. */

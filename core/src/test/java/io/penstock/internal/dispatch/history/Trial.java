@@ -3,8 +3,6 @@ package io.penstock.internal.dispatch.history;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import java.util.EnumMap;
-import org.awaitility.core.ConditionTimeoutException;
 import io.penstock.internal.dispatch.DeadLetters;
 import io.penstock.internal.dispatch.ListenerRuntime;
 import io.penstock.internal.dispatch.Mode;
@@ -17,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,6 +26,7 @@ import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.awaitility.core.ConditionFactory;
+import org.awaitility.core.ConditionTimeoutException;
 
 /** A group under traffic, the faults that can be done to it, and the check of its history afterwards. */
 final class Trial implements AutoCloseable {
@@ -71,7 +71,8 @@ final class Trial implements AutoCloseable {
                 protocol,
                 seed,
                 load.rarity(),
-                load.sessionTimeoutMs(), directory);
+                load.sessionTimeoutMs(),
+                directory);
         traffic = new Traffic(kafka, workload, load);
     }
 
@@ -136,6 +137,7 @@ final class Trial implements AutoCloseable {
     /** Starts a member's process, and does not wait for it. */
     int launch(MemberSetup setup) {
         int member = newMember(setup);
+        traffic.limitToAFewSeconds();
         List<String> flags = new ArrayList<>(ChildJvm.QUICK_START);
         flags.addAll(setup.jvmFlags());
         flags.add("-XX:+ExitOnOutOfMemoryError");
@@ -148,6 +150,7 @@ final class Trial implements AutoCloseable {
 
     void awaitAssigned(int member) {
         processes.get(member).awaitOutput("assigned\n");
+        traffic.liftLimit();
     }
 
     MemberSetup setup(int member) {
@@ -200,6 +203,7 @@ final class Trial implements AutoCloseable {
 
     /** Lets so many more records be written, so that the next fault meets work in progress. */
     void letPass(long records) {
+        traffic.liftLimit();
         long target = traffic.sent() + records;
         eventually().until(() -> traffic.sent() >= target);
     }
@@ -210,7 +214,9 @@ final class Trial implements AutoCloseable {
         eventually()
                 .atMost(LivenessChecker.TIME_TO_FINISH)
                 .ignoreExceptions()
-                .untilAsserted(() -> partitions().forEach(partition -> assertThat((long) traffic.latestCommit(partition.partition()).offset())
+                .untilAsserted(() -> partitions()
+                        .forEach(partition -> assertThat((long) traffic.latestCommit(partition.partition())
+                                        .offset())
                                 .isEqualTo(kafka.endOffset(partition))));
     }
 
@@ -263,7 +269,8 @@ final class Trial implements AutoCloseable {
             liveness.check(number, history, traffic.written(number));
             parking = parking.plus(Parking.in(history));
             offsets += history.end();
-            records += IntStream.range(0, history.end()).filter(history::isRecord).count();
+            records +=
+                    IntStream.range(0, history.end()).filter(history::isRecord).count();
         }
         Map<Violation, String> violations = new EnumMap<>(checker.violations);
         violations.putAll(liveness.violations);

@@ -1,8 +1,5 @@
 package io.penstock.internal.dispatch.history;
 
-import io.penstock.internal.support.TotalBufferBudget;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import io.penstock.internal.dispatch.DispatchHooks;
 import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.dispatch.EventSink;
@@ -11,6 +8,7 @@ import io.penstock.internal.dispatch.ListenerStatus;
 import io.penstock.internal.dispatch.Mode;
 import io.penstock.internal.dispatch.runtime.ListenerRuntimes;
 import io.penstock.internal.subscription.Subscription;
+import io.penstock.internal.support.TotalBufferBudget;
 import io.penstock.listener.OnFailure;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,6 +16,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 
@@ -29,7 +29,14 @@ import org.apache.kafka.common.TopicPartition;
  * @param directory holds the journals and the switches
  */
 record Workload(
-        String servers, String topic, String group, String protocol, long seed, int rarity, int sessionTimeoutMs, Path directory) {
+        String servers,
+        String topic,
+        String group,
+        String protocol,
+        long seed,
+        int rarity,
+        int sessionTimeoutMs,
+        Path directory) {
 
     /** Long enough for a process to be started again. */
     private static final int STATIC_SESSION_MS = 10_000;
@@ -51,7 +58,20 @@ record Workload(
     }
 
     List<String> arguments(int member, MemberSetup setup, Shape shape) {
-        return Stream.of(servers, topic, group, protocol, seed, rarity, sessionTimeoutMs, directory, member, setup.mode(), setup.tight(), setup.instanceId(), shape)
+        return Stream.of(
+                        servers,
+                        topic,
+                        group,
+                        protocol,
+                        seed,
+                        rarity,
+                        sessionTimeoutMs,
+                        directory,
+                        member,
+                        setup.mode(),
+                        setup.tight(),
+                        setup.instanceId(),
+                        shape)
                 .map(String::valueOf)
                 .toList();
     }
