@@ -149,6 +149,9 @@ final class Faults {
 
     /** The traffic piles up behind a transaction in every partition, until the members report the stall. */
     void holdATransaction(boolean commit) {
+        // With a backlog the standstill would begin late, and an earlier stall might be taken for this one.
+        trial.drain();
+        trial.traffic.resume();
         try (Producer<byte[], byte[]> producer = trial.traffic.openTransaction(random)) {
             awaitAlarm(trial.members());
             if (commit) {
