@@ -22,9 +22,7 @@ public record Attempt(@Nullable RecordInfo record, long beganAt, long judgedFrom
         QueuedRecord record = deliveries.get(0).record();
         RecordHistory history = record.history();
         long own = history == null || history.lastError() == null ? beganAt : history.judgedFrom();
-        // The records of one bad key run one after another, so the other keys may all have succeeded before this one's
-        // turn.
-        long ofItsKey = deliveries.get(0).queue().keyFailingSince(record);
+        long ofItsKey = deliveries.get(0).queue().failingKeys().since(record);
         return new Attempt(record.info(record.attempt()), beganAt, Math.min(own, ofItsKey));
     }
 }

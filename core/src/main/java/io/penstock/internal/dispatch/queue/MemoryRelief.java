@@ -111,7 +111,8 @@ public final class MemoryRelief {
     private void unparkMovingKeys() {
         for (long key : parked.hashes()) {
             if (histories.at(parked.firstUnfinished(key)) == null && tracker.unpark(key, histories.size())) {
-                queue.unparked(key);
+                queue.failingKeys().forgetIfAtItsEnd(key);
+                queue.progressed();
             }
         }
     }

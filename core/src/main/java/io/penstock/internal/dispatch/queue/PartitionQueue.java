@@ -11,9 +11,7 @@ import io.penstock.internal.dispatch.progress.Progress;
 import io.penstock.internal.dispatch.time.Clock;
 import io.penstock.internal.subscription.Position;
 import io.penstock.listener.Ordering;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.IntFunction;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -47,9 +45,7 @@ public final class PartitionQueue {
     private final RecordHistories histories;
     private final Acknowledgments acknowledgments;
     private final RecordOrder order;
-    /** For each key whose last record was given up and that has more to come, since when its records have been failing. */
-    private final Map<Long, Long> failingKeys = new HashMap<>();
-
+    private final FailingKeys failingKeys;
     private Runnable observer = () -> {};
 
     /** Volatile, so that a thread can tell without the lock that a failure needs no verdict. */
@@ -79,6 +75,7 @@ public final class PartitionQueue {
         order = settings.ordering() == Ordering.PARTITION
                 ? new PartitionOrder(unrouted)
                 : new KeyOrder(unrouted, tracker, histories, this::mayFailMore);
+        failingKeys = new FailingKeys(order, tracker.parked());
         for (Marks.Retry retry : marks == null ? List.<Marks.Retry>of() : marks.retries()) {
             RecordHistory history = histories.begin(retry.offset(), clock.nanos());
             history.inherit(retry.attempts());
@@ -205,9 +202,7 @@ public final class PartitionQueue {
                 request.failed(
                         nameOf(record.offset()) + " was not given up, because its call succeeded meanwhile", null);
             }
-            if (!failingKeys.isEmpty()) {
-                failingKeys.remove(record.keyHash());
-            }
+            failingKeys.succeeded(record);
             leave(record);
         }
         advanced(to - from);
@@ -313,33 +308,9 @@ public final class PartitionQueue {
             finishAsRequested(record);
             request.carriedOut();
         }
-        long key = record.keyHash();
-        long since = request == null
-                ? Math.min(
-                        keyFailingSince(record),
-                        requireNonNull(record.history()).judgedFrom())
-                : Clock.NEVER;
-        failingKeys.remove(key);
         leave(record);
-        if (since != Clock.NEVER
-                && key != KeyHash.NO_KEY
-                && (order.waitingWith(key) > 0 || tracker.parked().contains(key))) {
-            failingKeys.put(key, since);
-        }
+        failingKeys.givenUp(record);
         advanced(1);
-    }
-
-    /** Since when all the records before it in its key have failed and been given up, or {@link Clock#NEVER}. */
-    public long keyFailingSince(QueuedRecord record) {
-        return failingKeys.isEmpty() ? Clock.NEVER : failingKeys.getOrDefault(record.keyHash(), Clock.NEVER);
-    }
-
-    /** The key is no longer parked, so it has more to come only if records wait with it. */
-    void unparked(long key) {
-        if (order.waitingWith(key) == 0) {
-            failingKeys.remove(key);
-        }
-        progressed();
     }
 
     private void finishAsRequested(QueuedRecord record) {
@@ -487,6 +458,10 @@ public final class PartitionQueue {
 
     public RecordHistories histories() {
         return histories;
+    }
+
+    public FailingKeys failingKeys() {
+        return failingKeys;
     }
 
     public Acknowledgments acknowledgments() {
