@@ -33,7 +33,7 @@ final class LargeLetterTurns {
     }
 
     synchronized void end(CompletableFuture<Void> turn) {
-        turns.remove(turn);
+        turns.removeIf(other -> other == turn);
         grant();
     }
 
