@@ -62,6 +62,12 @@
       <artifactId>micrometer-core</artifactId>
       <optional>true</optional>
     </dependency>
+    <!-- To notice a Jackson 2 mapper that would have read other fields. -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <optional>true</optional>
+    </dependency>
     <!-- To tell a mocked bean, which must not consume, from a spied one. -->
     <dependency>
       <groupId>org.mockito</groupId>

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.penstock.internal.dispatch.ListenerRuntime;
 import io.penstock.internal.dispatch.ListenerStatus;
 import io.penstock.listener.SeekTarget;
+import java.math.BigDecimal;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
 import java.util.LinkedHashMap;
@@ -46,13 +47,15 @@ final class EndpointOperation {
 
     private final String name;
     private final Set<String> fieldNames;
+    private final List<String> sentAsNull;
     private final @Nullable String topic;
     private final @Nullable String partition;
     private final @Nullable String offset;
     private final @Nullable String to;
 
-    EndpointOperation(String name, Map<String, String> fields) {
+    EndpointOperation(String name, Map<String, String> fields, Set<String> sentAsNull) {
         this.name = name;
+        this.sentAsNull = List.copyOf(sentAsNull);
         fieldNames = new TreeSet<>(fields.keySet());
         topic = fields.get("topic");
         partition = fields.get("partition");
@@ -123,8 +126,18 @@ final class EndpointOperation {
         }
     }
 
+    /** A null is what a script sends when its look-up has failed, so it must not widen a request to everything. */
+    private boolean meansWholeListener() {
+        boolean selectsNothing = topic == null && partition == null;
+        if (selectsNothing && !sentAsNull.isEmpty()) {
+            throw new IllegalArgumentException("Nothing was done, because null was sent for " + quoted(sentAsNull)
+                    + ". Name a partition, or send no fields to " + name + " the whole listener");
+        }
+        return selectsNothing;
+    }
+
     private Map<String, ?> pause(ListenerRuntime listener) {
-        if (topic == null && partition == null) {
+        if (meansWholeListener()) {
             listener.pause();
             return Map.of("paused", "listener");
         }
@@ -135,7 +148,7 @@ final class EndpointOperation {
     }
 
     private Map<String, ?> resume(ListenerRuntime listener) {
-        if (topic == null && partition == null) {
+        if (meansWholeListener()) {
             listener.resume();
             return Map.of("resumed", "listener");
         }
@@ -182,7 +195,8 @@ final class EndpointOperation {
     }
 
     private static double rate(String text) {
-        return text.equalsIgnoreCase("none") ? 0 : Double.parseDouble(text);
+        // Double.parseDouble would take the d of "5d" for Java's suffix, and drop it.
+        return text.equalsIgnoreCase("none") ? 0 : new BigDecimal(text).doubleValue();
     }
 
     private static SeekTarget target(String text) {

@@ -5,6 +5,7 @@ import io.penstock.internal.dispatch.ListenerStatus;
 import io.penstock.internal.dispatch.ListenerStatus.Member;
 import io.penstock.internal.dispatch.ListenerStatus.Partition;
 import io.penstock.internal.dispatch.ListenerStatus.Unfinished;
+import io.penstock.internal.subscription.Subscription;
 import io.penstock.internal.support.OneLine;
 import io.penstock.internal.support.Standstill;
 import io.penstock.listener.Dispatch;
@@ -48,8 +49,11 @@ final class ListenerReport {
         if (!status.problems().isEmpty()) {
             summary.put("problems", status.problems());
         }
-        if (!status.warnings().isEmpty()) {
-            summary.put("warnings", status.warnings().stream().limit(MAX_STALLS).toList());
+        List<String> warnings = matchesNoTopic(listener, status)
+                ? List.of("Its topicPattern matches no topic that it is allowed to see")
+                : status.warnings();
+        if (!warnings.isEmpty()) {
+            summary.put("warnings", warnings.stream().limit(MAX_STALLS).toList());
         }
         if (status.breakerOpen()) {
             summary.put("circuitBreaker", "open");
@@ -58,6 +62,17 @@ final class ListenerReport {
             summary.put("stalled", stalls(status));
         }
         return summary;
+    }
+
+    /** A member knows the cluster's id once a broker has told it of the topics. */
+    private static boolean matchesNoTopic(ManagedListener listener, ListenerStatus status) {
+        return listener.runtime().settings().subscription() instanceof Subscription.Matching
+                && !status.members().isEmpty()
+                && status.partitions().isEmpty()
+                && status.members().stream()
+                        .map(Member::engine)
+                        .allMatch(engine ->
+                                engine.clusterId() != null && engine.topics().isEmpty());
     }
 
     /** The records that are not being finished, and then the topics and partitions that are not being read. */

@@ -65,7 +65,8 @@ final class PenstockEndpoint {
             return error(404, "Name a listener and an operation, as in /penstock/orders/pause");
         }
         String id = listenerAndOperation[0];
-        EndpointOperation request = new EndpointOperation(listenerAndOperation[1], fields.byName());
+        EndpointOperation request =
+                new EndpointOperation(listenerAndOperation[1], fields.byName(), fields.sentAsNull());
         Principal user = security.getPrincipal();
         String what = OneLine.of("Listener " + id + ": " + request, MAX_LOGGED_CHARS)
                 + (user == null ? "" : " by " + OneLine.of(user.getName(), MAX_LOGGED_CHARS));

@@ -3,6 +3,8 @@ package io.penstock.actuate;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
 import org.springframework.boot.actuate.endpoint.EndpointId;
 import org.springframework.boot.actuate.endpoint.InvocationContext;
 import org.springframework.boot.actuate.endpoint.OperationArgumentResolver;
@@ -21,8 +23,8 @@ final class WholeRequestAdvisor implements OperationInvokerAdvisor {
     /** The name of the operation's selector, which actuator keeps in one map with the fields. */
     private static final String PATH = "listenerAndOperation";
 
-    /** The fields of the body and of the query. One that is null counts as absent. */
-    record Fields(Map<String, String> byName) {}
+    /** The fields of the body and of the query. Those sent as null are kept apart. */
+    record Fields(Map<String, String> byName, Set<String> sentAsNull) {}
 
     @Override
     public OperationInvoker apply(
@@ -33,8 +35,11 @@ final class WholeRequestAdvisor implements OperationInvokerAdvisor {
         }
         return context -> {
             Map<String, String> fields = new LinkedHashMap<>();
+            Set<String> sentAsNull = new TreeSet<>();
             context.getArguments().forEach((name, value) -> {
-                if (value != null && !name.equals(PATH)) {
+                if (value == null) {
+                    sentAsNull.add(name);
+                } else if (!name.equals(PATH)) {
                     fields.put(name, value.toString());
                 }
             });
@@ -43,7 +48,7 @@ final class WholeRequestAdvisor implements OperationInvokerAdvisor {
             return invoker.invoke(new InvocationContext(
                     Objects.requireNonNull(context.resolveArgument(SecurityContext.class)),
                     Map.of(PATH, path),
-                    OperationArgumentResolver.of(Fields.class, () -> new Fields(fields))));
+                    OperationArgumentResolver.of(Fields.class, () -> new Fields(fields, sentAsNull))));
         };
     }
 }

@@ -224,7 +224,10 @@ class EndpointTest {
         assertRefused(APP.post("penstock/orders/skip", "{'partition':7,'offset':0}"), 400, "does not own partition 7");
         assertRefused(APP.post("penstock/orders/skip", "{'partition':0}"), 400, "'offset' is missing");
         assertRefused(APP.post("penstock/orders/skip", "{'partition':0,'offset':5}"), 400, "5");
-        assertRefused(APP.post("penstock/orders/rate-limit", "{'to':'NaN'}"), 400, "rate-limit must");
+        assertRefused(APP.post("penstock/orders/rate-limit", "{'to':'NaN'}"), 400, "records a second");
+        assertRefused(APP.post("penstock/orders/rate-limit", "{'to':'5d'}"), 400, "records a second");
+        assertRefused(APP.post("penstock/orders/rate-limit", "{'to':-1}"), 400, "rate-limit must");
+        assertRefused(APP.post("penstock/orders/replay"), 409, "topic " + topic + "-dlt does not exist");
         assertRefused(APP.post("penstock/orders/workers", "{'to':4}"), 409, "workers");
         assertRefused(
                 APP.post("penstock/orders/pause", "{'topic':'a\\nforged line','partition':0}"), 400, "does not own");
@@ -255,6 +258,18 @@ class EndpointTest {
         Answer after = APP.get("penstock/orders");
         assertThat(after.at("/state")).isNotEqualTo("paused");
         assertThat(after.json().at("/settings").toString()).isEqualTo(settings);
+    }
+
+    @Test
+    void aNullFieldDoesNotSelectTheWholeListener() {
+        ListenerContainer orders = APP.create(orders().handler(String.class, seen::add));
+
+        assertRefused(APP.post("penstock/orders/pause", "{'partition':null}"), 400, "null was sent for 'partition'");
+        assertThat(orders.isPaused()).isFalse();
+
+        orders.pause();
+        assertRefused(APP.post("penstock/orders/resume", "{'topic':null}"), 400, "null was sent for 'topic'");
+        assertThat(orders.isPaused()).isTrue();
     }
 
     @Test

@@ -110,6 +110,22 @@ class HealthTest {
     }
 
     @Test
+    void aPatternThatMatchesNoTopicIsUpAndSaysSo() {
+        String later = KafkaCluster.uniqueName("later");
+        APP.create(ListenerDefinition.withId("orders")
+                .topicPattern(later + ".*")
+                .groupId(later)
+                .setting("properties.metadata.max.age.ms", 200)
+                .handler(String.class, value -> {}));
+
+        eventually(() -> assertThat(awaitHealth(200, "UP", "orders", "running").at(DETAILS + "orders/warnings/0"))
+                .contains("topicPattern matches no topic"));
+
+        KAFKA.createTopic(new NewTopic(later, 1, (short) 1));
+        eventually(() -> assertThat(APP.get("health").text()).doesNotContain("matches no topic"));
+    }
+
+    @Test
     void aMisspeltTopicIsAStallUntilItExists() {
         String missing = KafkaCluster.uniqueName("missing");
         APP.create(listener("orders", missing).setting("stall-timeout", "300ms").handler(String.class, value -> {}));

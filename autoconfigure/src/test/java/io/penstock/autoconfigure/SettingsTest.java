@@ -247,6 +247,9 @@ class SettingsTest {
             commit-interval=soon                  | a duration, such as
             max-buffered-bytes=64                 | at least 64KB
             max-buffered-bytes=lots               | a size, such as
+            rate-limit=5d                         | records a second
+            rate-limit=5/s                        | records a second
+            retry.multiplier=2f                   | a number, such as
             rate-limit=-1                         | rate-limit must be
             group-id=${NO_SUCH_VARIABLE}          | NO_SUCH_VARIABLE
             bootstrap-servers=kafka               | host:port

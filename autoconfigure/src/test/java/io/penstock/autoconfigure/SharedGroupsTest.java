@@ -17,6 +17,7 @@ import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 
 /** Two listeners of one process in one group. Each reads what the properties a.* or b.* say. */
@@ -114,6 +115,16 @@ class SharedGroupsTest {
         assertStarts(app.withPropertyValues(BOTH_NAME_IT));
         assertRefusal(app.withPropertyValues(BOTH_NAME_IT).withPropertyValues("penstock.auto-startup=true"))
                 .contains(harm);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"127.0.0.1", "[::1]", "[0:0:0:0:0:0:0:1]", "PLAINTEXT://LOCALHOST"})
+    void everySpellingOfLoopbackIsOneMachine(String host) {
+        ApplicationContextRunner app =
+                reading("topics=orders", "topics=orders").withPropertyValues("penstock.bootstrap-servers=localhost:1");
+        String own = "penstock.listeners.email.bootstrap-servers=" + host;
+        assertRefusal(app.withPropertyValues(own + ":1")).contains("only a part of its records");
+        assertStarts(app.withPropertyValues(own + ":2"));
     }
 
     /** The reason for refusing a listener with partitions beside a member, seen with Kafka's own consumer. */

@@ -41,6 +41,7 @@ public final class BoundListener implements RecordHandler, AutoCloseable {
                 decoders.decodes(RecordPart.VALUE)
                         ? signature.declared(RecordPart.VALUE).boxed()
                         : null,
+                signature.declared(RecordPart.VALUE).type(),
                 decoders.readsJson(),
                 signature.takesString());
     }

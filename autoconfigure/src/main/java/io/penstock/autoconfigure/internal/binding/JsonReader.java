@@ -2,6 +2,7 @@ package io.penstock.autoconfigure.internal.binding;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.penstock.autoconfigure.internal.json.ApplicationMapper;
 import io.penstock.autoconfigure.internal.springkafka.MappedHeader;
 import io.penstock.container.ListenerConfigurationException;
 import io.penstock.listener.UnbindableRecordException;
@@ -12,17 +13,16 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.core.ResolvableType;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JavaType;
+import tools.jackson.databind.ObjectMapper;
 import tools.jackson.databind.ObjectReader;
 import tools.jackson.databind.exc.InvalidDefinitionException;
-import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.type.TypeFactory;
 
 /** Reads JSON with the application's own mapper. It is loaded only where Jackson is present. */
 record JsonReader(RecordPart part, ObjectReader reader) implements BytesReader {
 
     static JsonReader create(ApplicationContext context, RecordPart part, ResolvableType type) {
-        JsonMapper mapper = context.getBeanProvider(JsonMapper.class)
-                .getIfAvailable(() -> JsonMapper.builder().findAndAddModules().build());
+        ObjectMapper mapper = ApplicationMapper.of(context);
         try {
             JavaType javaType = javaType(type, mapper.getTypeFactory());
             Jackson2Annotations.check(javaType, mapper.deserializationConfig());

@@ -35,6 +35,7 @@ public final class ListenerBinder {
         AttributeValues attributes = new AttributeValues(
                 context, target instanceof ListenerDefinition.MethodTarget method ? method.bean() : target);
         ListenerSignature signature = ListenerSignature.of(callee.parameters(), attributes);
+        UncheckedConstraints.report(settings.id(), target, callee.parameters());
         DecoderFactory decoders = new DecoderFactory(context, settings.properties(), deserializerLocks);
         try {
             ArgumentFactory arguments = new ArgumentFactory(

@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.context.ApplicationContext;
 
 /**
  * The beans that run around one listener. A bean with listener methods of its own serves only those; any other serves
@@ -27,11 +28,13 @@ record HookBeans(
         List<ListenerInstrumentation> instruments) {
 
     /** @param ownOnFailure whether {@code on-failure} is set for this listener alone, which wins over a shared bean */
-    static HookBeans find(ListableBeanFactory beans, ListenerDefinition.Target target, boolean ownOnFailure) {
+    static HookBeans find(ApplicationContext beans, ListenerDefinition.Target target, boolean ownOnFailure) {
         Object owner = target instanceof ListenerDefinition.MethodTarget method ? method.bean() : target;
         return new HookBeans(
                 owner instanceof FailurePolicy own ? own : ownOnFailure ? null : sharedPolicy(beans),
-                serving(owner, beans, RecordFilter.class),
+                serving(owner, beans, RecordFilter.class).stream()
+                        .map(filter -> MockitoMocks.keepingUnstubbed(filter, beans.getClassLoader()))
+                        .toList(),
                 serving(owner, beans, RecordInterceptor.class),
                 serving(owner, beans, RebalanceListener.class),
                 beans.getBeanProvider(ListenerInstrumentation.class)

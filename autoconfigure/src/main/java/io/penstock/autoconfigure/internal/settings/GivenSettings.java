@@ -95,17 +95,28 @@ record GivenSettings(String prefix, Map<String, SettingKey> settings, Map<String
 
     <T extends ListenerProperties> T bindTo(T properties) {
         MapConfigurationPropertySource values = new MapConfigurationPropertySource();
-        names().forEach(name -> values.put(name, key(name).orElseThrow().text()));
+        for (String name : names()) {
+            SettingKey key = key(name).orElseThrow();
+            if (key.setting().orElseThrow().wouldDropUnitOf(key.text())) {
+                throw new ListenerConfigurationException(cannotBe(key), advice(key));
+            }
+            values.put(name, key.text());
+        }
         try {
             new Binder(values).bind("", Bindable.ofInstance(properties));
             return properties;
         } catch (BindException e) {
             SettingKey key = key(e.getName().toString()).orElseThrow(() -> e);
-            throw new ListenerConfigurationException(
-                    key + " cannot be '" + OneLine.of(key.text()) + "'.",
-                    "Give " + key.setting().orElseThrow().expected() + ".",
-                    e);
+            throw new ListenerConfigurationException(cannotBe(key), advice(key), e);
         }
+    }
+
+    private static String cannotBe(SettingKey key) {
+        return key + " cannot be '" + OneLine.of(key.text()) + "'.";
+    }
+
+    private static String advice(SettingKey key) {
+        return "Give " + key.setting().orElseThrow().expected() + ".";
     }
 
     /** Kafka's keys, with the settings that stand for one of them. A setting's default word leaves its key empty. */

@@ -59,7 +59,7 @@ public class ListenerProperties {
     private OnFailure onFailure = DEFAULTS.onFailure();
 
     /** Most records a second. No limit when 0 or "none". */
-    @SettingRules(defaultWord = SettingRules.NONE)
+    @SettingRules(defaultWord = SettingRules.NONE, unit = "records a second")
     private double rateLimit = DEFAULTS.rateLimit();
 
     /** Whether the listener starts with the application. */

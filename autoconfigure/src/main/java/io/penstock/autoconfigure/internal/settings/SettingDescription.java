@@ -105,7 +105,13 @@ record SettingDescription(String name, Bindable<?> target) {
                         Duration.class, "a duration, such as 250ms, 30s or 5m",
                         DataSize.class, "a size, such as 512KB or 64MB")
                 .getOrDefault(type, "one value");
-        return rules().defaultWord().isEmpty() ? kind : kind + ", or " + rules().defaultWord();
+        String counted = rules().unit().isEmpty() ? kind : rules().unit() + " as " + kind;
+        return rules().defaultWord().isEmpty() ? counted : counted + ", or " + rules().defaultWord();
+    }
+
+    /** Whether the binder would take a unit, as in {@code 5d}, for the suffix of a Java literal, and drop it. */
+    boolean wouldDropUnitOf(String text) {
+        return target.getType().toClass() == double.class && text.matches("(?is).*[df]");
     }
 
     private static String spelling(Enum<?> constant) {

@@ -18,6 +18,9 @@ import java.lang.annotation.Target;
     /** A word that is no value of the setting's type and stands for its default, in place of any inherited value. */
     String defaultWord() default "";
 
+    /** What a plain number counts, where its name does not say. */
+    String unit() default "";
+
     /** The client key that the setting is another name for. */
     String kafkaKey() default "";
 }

@@ -8,9 +8,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.apache.kafka.common.utils.Utils;
 import org.springframework.boot.ssl.SslBundles;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.env.Environment;
@@ -19,7 +17,6 @@ import org.springframework.core.env.Environment;
 public final class SettingsResolver {
 
     private static final String JAAS_FILE = "java.security.auth.login.config";
-    private static final Pattern THIS_MACHINE = Pattern.compile("(?i)localhost|127(\\.\\d+){3}|[0:]+:1");
 
     private final ApplicationContext context;
     private final Environment environment;
@@ -139,7 +136,7 @@ public final class SettingsResolver {
     private void checkStaysWithinTheTest(ClientKeys client, GivenSettings own) {
         if (client.source(ClientKeys.SERVERS).kind() == ClientLayer.Kind.OWN
                 && fallbacks.suppliesTestBroker()
-                && !client.servers().stream().map(Utils::getHost).allMatch(THIS_MACHINE.asMatchPredicate())) {
+                && !client.servers().stream().allMatch(ServerAddresses::isLoopback)) {
             throw new ListenerConfigurationException(
                     "A test has supplied an embedded broker, but this listener would join its group and commit on "
                             + String.join(",", client.servers()) + ".",

@@ -5,7 +5,6 @@ import io.penstock.internal.subscription.Subscription;
 import io.penstock.internal.support.OneLine;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -41,7 +40,7 @@ public final class SharedGroups {
     /** The listener's bootstrap servers. Two listeners that have one in common read the same cluster. */
     private static Set<String> servers(ListenerSettings listener) {
         return listener.properties().getBootstrapServers().stream()
-                .map(server -> server.replaceFirst(".*://", "").toLowerCase(Locale.ROOT))
+                .map(ServerAddresses::uniform)
                 .collect(Collectors.toSet());
     }
 

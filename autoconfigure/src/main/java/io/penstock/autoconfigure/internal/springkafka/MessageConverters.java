@@ -1,5 +1,6 @@
 package io.penstock.autoconfigure.internal.springkafka;
 
+import io.penstock.autoconfigure.internal.json.ApplicationMapper;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +13,7 @@ import org.springframework.kafka.support.mapping.JacksonJavaTypeMapper;
 import tools.jackson.databind.DeserializationConfig;
 import tools.jackson.databind.JacksonModule;
 import tools.jackson.databind.MapperFeature;
+import tools.jackson.databind.ObjectMapper;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Decides whether binding gives a listener the values that one of spring-kafka's message converters would. */
@@ -50,7 +52,7 @@ final class MessageConverters {
                 return false;
             }
             JsonMapper stock = JacksonMapperUtils.enhancedJsonMapper();
-            JsonMapper ours = context.getBeanProvider(JsonMapper.class).getIfAvailable(() -> stock);
+            ObjectMapper ours = ApplicationMapper.of(context);
             boolean untouched = settingsOf(theirs).equals(settingsOf(stock))
                     || settingsOf(theirs).equals(settingsOf(new JsonMapper()));
             return theirs == ours || (untouched && ours.deserializationConfig().getPropertyNamingStrategy() == null);

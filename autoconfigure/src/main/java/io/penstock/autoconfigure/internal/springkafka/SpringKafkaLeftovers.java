@@ -4,6 +4,7 @@ import io.penstock.autoconfigure.internal.settings.ListenerSettings;
 import io.penstock.container.ListenerConfigurationException;
 import io.penstock.container.ListenerDefinition;
 import io.penstock.listener.RebalanceListener;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -38,10 +39,14 @@ public final class SpringKafkaLeftovers {
      */
     public void check(
             ListenerDefinition.Target target, ListenerSettings settings, Set<Class<?>> hooks, ListenerShape shape) {
-        List<UnappliedBeanFeature> leftovers =
-                ClassUtils.isPresent("org.springframework.kafka.core.ConsumerFactory", context.getClassLoader())
-                        ? LeftoverBeans.find(context, settings, hooks, shape)
-                        : List.of();
+        List<UnappliedBeanFeature> leftovers = new ArrayList<>();
+        if (ClassUtils.isPresent("org.springframework.kafka.core.ConsumerFactory", context.getClassLoader())) {
+            leftovers.addAll(LeftoverBeans.find(context, settings, hooks, shape));
+        }
+        if (shape.readsJson()
+                && ClassUtils.isPresent("com.fasterxml.jackson.databind.ObjectMapper", context.getClassLoader())) {
+            leftovers.addAll(Jackson2Mappers.find(context, shape.genericValueType()));
+        }
         list(leftovers);
         for (UnappliedBeanFeature leftover : leftovers) {
             if (leftover.changesResults()

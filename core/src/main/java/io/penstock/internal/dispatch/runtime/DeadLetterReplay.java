@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
@@ -45,8 +46,9 @@ final class DeadLetterReplay {
         Engine engine = live.engine();
         Set<String> topics = engine.status().topics();
         DeadLetterFormat format = DeadLetterFormat.of(settings, false);
-        result = engine.describeTopics(
-                        topics.stream().map(format::topicFor).collect(Collectors.toSet()), LOOKUP_TIMEOUT)
+        Set<String> letterTopics = topics.stream().map(format::topicFor).collect(Collectors.toCollection(TreeSet::new));
+        result = engine.describeTopics(letterTopics, LOOKUP_TIMEOUT)
+                .thenApply(found -> requireAny(found, letterTopics))
                 .thenCompose(found -> StateWaits.endOffsets(engine, partitions(found), LOOKUP_TIMEOUT))
                 .thenComposeAsync(
                         ends -> run(topics, ends), listener.environment().elastic(settings.id() + "-replay"));
@@ -66,6 +68,20 @@ final class DeadLetterReplay {
     synchronized CompletableFuture<Void> cancel() {
         cancelled = true;
         return session == null ? CompletableFuture.completedFuture(null) : session.stop();
+    }
+
+    /** With no topic to read, a count of zero would pass for "no letters are left". */
+    private static Map<String, List<PartitionInfo>> requireAny(
+            Map<String, List<PartitionInfo>> found, Set<String> wanted) {
+        if (found.isEmpty()) {
+            throw new IllegalStateException("Nothing was replayed, because "
+                    + switch (wanted.size()) {
+                        case 0 -> "the listener reads no topic at present";
+                        case 1 -> "the dead-letter topic " + wanted.iterator().next() + " does not exist";
+                        default -> "none of the dead-letter topics " + wanted + " exists";
+                    });
+        }
+        return found;
     }
 
     private static Set<TopicPartition> partitions(Map<String, List<PartitionInfo>> topics) {
