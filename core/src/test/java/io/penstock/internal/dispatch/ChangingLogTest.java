@@ -50,9 +50,9 @@ class ChangingLogTest extends ListenerFixture {
             awaitHandled(9);
             handled.clear();
 
-            // A restart begins a new leader epoch, and the proxy makes the old one end early.
+            // A restart begins a new leader epoch, and the proxy makes the old one end early, however often it is
+            // asked.
             front.on(ApiKeys.OFFSET_FOR_LEADER_EPOCH)
-                    .times(1)
                     .rewrite(
                             OffsetForLeaderEpochResponseData.class,
                             response -> response.topics()
