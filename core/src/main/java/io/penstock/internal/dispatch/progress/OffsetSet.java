@@ -35,6 +35,36 @@ final class OffsetSet {
         size++;
     }
 
+    /** Adds every offset from the first through the last, none of which may be present. */
+    void addRange(long first, long last) {
+        for (long key = first >>> WORD_SHIFT; key <= last >>> WORD_SHIFT; key++) {
+            int at = findOrInsert(key);
+            words[at] |= mask(key, first, last);
+        }
+        size += (int) (last - first + 1);
+    }
+
+    /** Removes every offset from the first through the last, all of which must be present. */
+    void removeRange(long first, long last) {
+        for (long key = first >>> WORD_SHIFT; key <= last >>> WORD_SHIFT; key++) {
+            words[find(key)] &= ~mask(key, first, last);
+        }
+        size -= (int) (last - first + 1);
+        skipEmptyWords();
+    }
+
+    /** The bits of one word that stand for offsets in the range. */
+    private static long mask(long key, long first, long last) {
+        long fromFirst = key == first >>> WORD_SHIFT ? -1L << first : -1L;
+        return key == last >>> WORD_SHIFT ? fromFirst & (-1L >>> ~last) : fromFirst;
+    }
+
+    private void skipEmptyWords() {
+        while (head < tail && words[head] == 0) {
+            head++;
+        }
+    }
+
     private int findOrInsert(long key) {
         if (tail == keys.length) {
             repack();
@@ -65,9 +95,7 @@ final class OffsetSet {
         }
         words[at] &= ~(1L << offset);
         size--;
-        while (head < tail && words[head] == 0) {
-            head++;
-        }
+        skipEmptyWords();
         return true;
     }
 

@@ -118,6 +118,15 @@ public final class OffsetTracker {
         return open.contains(offset) ? Registration.PASS_OVER : Registration.FINISHED;
     }
 
+    /** Registers a record at each of these offsets, and keeps them all, if nothing is known of any. Returns whether it did. */
+    public boolean registerNew(long first, long last) {
+        boolean allNew = parked.isEmpty() && first >= frontier;
+        if (allNew) {
+            open.addRange(first, last);
+        }
+        return allNew;
+    }
+
     private Registration registerParked(long offset, long keyHash, int window) {
         // A hole whose key was unknown when that key was parked belongs to the key from now on.
         boolean wasHole = missing.remove(offset) && open.remove(offset);
@@ -189,6 +198,12 @@ public final class OffsetTracker {
         } else {
             parked.finish(keyHash, offset);
         }
+    }
+
+    /** Finishes an unfinished record at each of these offsets. No key may be parked. */
+    public void finishRange(long first, long last) {
+        open.removeRange(first, last);
+        highestFinished = Math.max(highestFinished, last);
     }
 
     /** For a record whose key is no longer known. */

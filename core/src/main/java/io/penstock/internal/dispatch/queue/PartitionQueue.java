@@ -188,6 +188,24 @@ public final class PartitionQueue {
         if (isClosed()) {
             return;
         }
+        long first = records.apply(from).offset();
+        long last = records.apply(to - 1).offset();
+        boolean plain = !awaitAcknowledgment
+                && histories.size() == 0
+                && tracker.parked().isEmpty();
+        if (plain && order.isSequential() && last - first == to - from - 1) {
+            // This is the way of nearly every record in thread-per-consumer.
+            tracker.finishRange(first, last);
+            for (int i = from; i < to; i++) {
+                leave(records.apply(i));
+            }
+        } else {
+            succeedEach(records, from, to, awaitAcknowledgment);
+        }
+        advanced(to - from);
+    }
+
+    private void succeedEach(IntFunction<QueuedRecord> records, int from, int to, boolean awaitAcknowledgment) {
         for (int i = from; i < to; i++) {
             QueuedRecord record = records.apply(i);
             GiveUpRequest request = record.request();
@@ -205,7 +223,6 @@ public final class PartitionQueue {
             failingKeys.succeeded(record);
             leave(record);
         }
-        advanced(to - from);
     }
 
     /** Its call has returned unfinished. */

@@ -151,6 +151,24 @@ public final class QueueLoader {
         Position next = chunk.block().next();
         Position end = next.offset() <= endOffset ? next : new Position(endOffset, Position.NO_EPOCH);
         relief.weigh(chunk);
+        if (isGapless(chunk, endOffset)
+                && !histories.anyAbsent()
+                && tracker.registerNew(chunk.block().offset(0), chunk.block().offset(chunk.size() - 1))) {
+            tracker.endStretch(end);
+        } else {
+            registerEach(chunk, from, end, endOffset);
+        }
+    }
+
+    /** Most chunks are, and their offsets can then be registered a word at a time. */
+    private static boolean isGapless(RecordChunk chunk, long endOffset) {
+        int size = chunk.size();
+        return size > 0
+                && chunk.block().offset(size - 1) - chunk.block().offset(0) == size - 1
+                && chunk.block().offset(size - 1) < endOffset;
+    }
+
+    private void registerEach(RecordChunk chunk, long from, Position end, long endOffset) {
         int window = order.isSequential() ? Integer.MAX_VALUE : relief.window();
         Set<Long> stillInTheLog = histories.anyAbsent() ? new HashSet<>() : null;
         tracker.beginStretch(from);
