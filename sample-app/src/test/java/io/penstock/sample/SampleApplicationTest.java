@@ -6,6 +6,7 @@ import static org.springframework.boot.test.context.SpringBootTest.WebEnvironmen
 
 import io.penstock.container.ListenerRegistry;
 import java.time.Duration;
+import java.util.Map;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
@@ -68,10 +69,11 @@ class SampleApplicationTest {
         assertThat(stuck.get("lastError").asString()).endsWith("No exchange rate for XXX");
         assertThat(payments.charged()).as("her later order waits").isEqualTo(chargedBefore);
 
+        int partition = stuck.get("partition").asInt();
         http.post()
                 .uri("/dead-letter")
                 .contentType(MediaType.APPLICATION_JSON)
-                .body(stuck)
+                .body(Map.of("partition", partition, "offset", bad.offset()))
                 .retrieve()
                 .toBodilessEntity();
         listeners.awaitCaughtUp(PATIENCE);
