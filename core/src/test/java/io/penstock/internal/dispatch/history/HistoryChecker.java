@@ -76,7 +76,11 @@ final class HistoryChecker {
         for (int offset = 0; offset < history.end(); offset++) {
             Attempt finish = history.finish(offset);
             boolean succeeded = finish != null && finish.result() == Attempt.Result.SUCCEEDED;
-            if (history.isRecord(offset) && !succeeded && !deadLetters.contains(offset)) {
+            if (!history.isRecord(offset)) {
+                if (deadLetters.contains(offset)) {
+                    report(Violation.ABORTED_DELIVERED, "the dead letter of offset " + offset);
+                }
+            } else if (!succeeded && !deadLetters.contains(offset)) {
                 report(Violation.LOST, "offset " + offset);
             } else if (deadLetters.contains(offset) && (succeeded || finish == null)) {
                 report(Violation.WRONGLY_DEAD_LETTERED, "offset " + offset);

@@ -68,6 +68,16 @@ class HistoryCheckerTest {
     }
 
     @Test
+    void theDeadLetterOfAnAbortedRecordCountsAsItsDelivery() {
+        HistoryChecker checker = new HistoryChecker(Ordering.KEY, List.of());
+        int[] keys = {0, PartitionHistory.NO_RECORD};
+
+        checker.check(new PartitionHistory(keys, List.of(success(0, 0, 1, 2)), List.of()), List.of(1));
+
+        assertThat(checker.violations).containsOnlyKeys(Violation.ABORTED_DELIVERED);
+    }
+
+    @Test
     void marksAreReadWithTheKeysInTheLog() {
         int[] keys = {7, 8};
         Attempt passing = attempt(0, 1, 8, 1, SUCCEEDED);
