@@ -1,6 +1,8 @@
 package io.penstock.internal.dispatch;
 
 import io.penstock.listener.RecordInfo;
+import java.util.List;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +24,12 @@ public interface CallObserver {
 
         /** The thread that began the work leaves it. A failure that it saw has been logged by now. */
         void leaveThread();
+
+        /**
+         * The call has succeeded with these results, whose headers may be changed. Called before {@link #end}, on the
+         * thread that has the results.
+         */
+        default void publishing(List<ProducerRecord<byte[], byte[]>> results) {}
 
         /** The work has ended, perhaps on another thread. Called once, after {@link #leaveThread}. */
         void end(@Nullable Throwable error);

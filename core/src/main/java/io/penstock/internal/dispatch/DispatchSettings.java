@@ -8,9 +8,13 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ThreadFactory;
 import java.util.regex.Pattern;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.producer.ProducerConfig;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param properties Kafka's client keys, with {@code bootstrap.servers} and security; the listener's own defaults are
  *     added later. The dead-letter producer takes the keys that concern the connection
  * @param deadLetterTopic null for the record's topic with {@code -dlt} appended
+ * @param output where results go, and how they and dead letters are written
  * @param rateLimit records a second, or 0 for no limit
  * @param workerThreads makes the pool's threads, for instance virtual ones; null for platform threads
  * @param shutdownWait how long a stop waits for running calls before it interrupts them
@@ -40,6 +45,7 @@ public record DispatchSettings(
         Retry retry,
         Breaker breaker,
         @Nullable String deadLetterTopic,
+        Output output,
         int batchMaxSize,
         Duration batchMaxWait,
         double rateLimit,
@@ -62,22 +68,81 @@ public record DispatchSettings(
                 maxBufferedBytes);
         requireTime("commit-interval", commitInterval, 0);
         requireTime("stall-timeout", stallTimeout, 1);
-        require(
-                deadLetterTopic == null || deadLetterTopic.matches("[a-zA-Z0-9._-]{1,249}"),
-                "dead-letter.topic",
-                "be a topic name: letters, digits, '.', '_' and '-'",
-                deadLetterTopic);
-        require(
-                deadLetterTopic == null || !reads(subscription, deadLetterTopic),
-                "dead-letter.topic",
-                "not be a topic that the listener reads",
-                deadLetterTopic);
+        requireUnreadTopic("dead-letter.topic", deadLetterTopic, subscription);
+requireUnreadTopic("send-to", output.sendTo(), subscription);
+if (output.transactional()) {
+    checkExactlyOnce(subscription, properties);
+}
         require(batchMaxSize >= 1, "batch.max-size", "be at least 1", batchMaxSize);
         requireTime("batch.max-wait", batchMaxWait, 0);
         checkRateLimit(rateLimit);
         requireTime("The shutdown wait", shutdownWait, 0);
         if (idleEventInterval != null) {
             requireTime("idle-event-interval", idleEventInterval, 1);
+        }
+    }
+
+    private static void requireUnreadTopic(String setting, @Nullable String topic, Subscription subscription) {
+        if (topic != null) {
+            require(isTopicName(topic), setting, "be a topic name: letters, digits, '.', '_' and '-'", topic);
+            require(!reads(subscription, topic), setting, "not be a topic that the listener reads", topic);
+        }
+    }
+
+    public static boolean isTopicName(String name) {
+        return name.matches("[a-zA-Z0-9._-]{1,249}") && !name.equals(".") && !name.equals("..");
+    }
+
+    private static void checkExactlyOnce(Subscription subscription, Map<String, Object> properties) {
+        if (subscription instanceof Subscription.Manual) {
+            throw new IllegalArgumentException("exactly-once: kafka needs the group to assign the partitions, since only"
+                    + " the group can fence a second reader. Name topics in place of partitions");
+        }
+        Object isolation = properties.getOrDefault(ConsumerConfig.ISOLATION_LEVEL_CONFIG, "read_committed");
+        require(
+                isolation.toString().trim().equalsIgnoreCase("read_committed"),
+                "isolation.level",
+                "be read_committed under exactly-once: kafka, or aborted records would have results",
+                isolation);
+    }
+
+    /**
+     * What a listener writes to Kafka.
+     *
+     * @param sendTo the topic for results that name none
+     * @param transactional whether results, dead letters and offsets are committed together
+     * @param producerProperties Kafka's producer keys, which win over those taken from the consumer's. A {@code
+     *     transactional.id} is the prefix of the ids
+     */
+    public record Output(@Nullable String sendTo, boolean transactional, Map<String, Object> producerProperties) {
+
+        public static final Output DEFAULT = new Output(null, false, Map.of());
+
+        public Output {
+            producerProperties = Map.copyOf(producerProperties);
+            Object acks = producerProperties.getOrDefault(ProducerConfig.ACKS_CONFIG, "all");
+            require(
+                    Set.of("all", "-1").contains(acks.toString().trim().toLowerCase(Locale.ROOT)),
+                    "producer.acks",
+                    "be all, or a result could be lost after its record is committed",
+                    acks);
+            Object idempotence = producerProperties.getOrDefault(ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG, true);
+            require(
+                    !transactional || Boolean.parseBoolean(idempotence.toString().trim()),
+                    "producer.enable.idempotence",
+                    "be true under exactly-once: kafka",
+                    idempotence);
+            require(
+                    transactional || !producerProperties.containsKey(ProducerConfig.TRANSACTIONAL_ID_CONFIG),
+                    "producer.transactional.id",
+                    "come with exactly-once: kafka",
+                    producerProperties.get(ProducerConfig.TRANSACTIONAL_ID_CONFIG));
+        }
+
+        /** Leaves out the properties, because they may hold secrets. */
+        @Override
+        public String toString() {
+            return "Output[sendTo=" + sendTo + ", transactional=" + transactional + "]";
         }
     }
 
@@ -204,6 +269,7 @@ public record DispatchSettings(
         private Retry retry = Retry.DEFAULT;
         private Breaker breaker = Breaker.DEFAULT;
         private @Nullable String deadLetterTopic;
+        private Output output = Output.DEFAULT;
         private int batchMaxSize = 500;
         private Duration batchMaxWait = Duration.ZERO;
         private double rateLimit;
@@ -278,6 +344,11 @@ public record DispatchSettings(
             return this;
         }
 
+        public Builder output(Output value) {
+            output = value;
+            return this;
+        }
+
         public Builder batchMaxSize(int value) {
             batchMaxSize = value;
             return this;
@@ -324,10 +395,7 @@ public record DispatchSettings(
                     onFailure,
                     retry,
                     breaker,
-                    deadLetterTopic,
-                    batchMaxSize,
-                    batchMaxWait,
-                    rateLimit,
+                    deadLetterTopic, output, batchMaxSize, batchMaxWait, rateLimit,
                     workerThreads,
                     shutdownWait,
                     idleEventInterval);

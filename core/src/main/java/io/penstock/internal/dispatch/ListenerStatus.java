@@ -19,9 +19,10 @@ import org.jspecify.annotations.Nullable;
  * @param warnings what is going to go wrong unless somebody acts, such as retention overtaking a stuck record
  * @param standstills what the engines have not been able to read for the stall timeout. Each is among the problems too
  * @param members one for each consumer; empty unless running or stopping
- * @param bufferedBytes fetched and decoded bytes together
+ * @param bufferedBytes fetched bytes, decoded bytes and waiting results together
  * @param workers how many calls may run at once: the number of consumers in thread-per-consumer
  * @param unfinishedRecords decoded and not yet finished
+ * @param waitingResults results and transactional dead letters that the broker has not stored yet
  * @param rateLimit records a second, or 0 for no limit
  */
 public record ListenerStatus(
@@ -38,6 +39,7 @@ public record ListenerStatus(
         int workers,
         int busyWorkers,
         long unfinishedRecords,
+        long waitingResults,
         double rateLimit) {
 
     /** Where a listener is in its life. A stopped or dead one can be started again. */
@@ -59,6 +61,8 @@ public record ListenerStatus(
         /** One more finished record might not fit into the commit's metadata. */
         TOO_FAR_AHEAD,
         CORRUPT_BATCH,
+        /** Its results come faster than the broker stores them, and have filled their part of the buffer. */
+        RESULTS_WAITING,
         /** It is being assigned, moved by a seek, or handed over. */
         REBALANCE
     }

@@ -26,6 +26,15 @@ public interface RecordHandler {
         return false;
     }
 
+    /**
+     * Whether calls have results. The stage's value is then a {@code List<ProducerRecord<byte[], byte[]>>}, or null for
+     * none; a call that has them at once returns a completed future. A batch then has records of one partition. Asked
+     * once.
+     */
+    default boolean publishes() {
+        return false;
+    }
+
     /** Whether records stay unfinished until {@link Call#acknowledgment()} is used. Asked once. */
     default boolean acknowledges() {
         return false;

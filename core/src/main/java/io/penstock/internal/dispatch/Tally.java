@@ -17,5 +17,11 @@ public enum Tally {
     /** Records still running, or unacknowledged, when their partition went, because the wait ran out or the member was fenced. */
     ABANDONED,
     /** Records that reached the stall timeout. */
-    STALLS
+    STALLS,
+    /** Results that the broker has stored, and committed if they were part of a transaction. */
+    RESULTS,
+    /** Transactions that were committed. */
+    TRANSACTIONS,
+    /** Transactions that were aborted, and whose results are sent again. */
+    ABORTS
 }

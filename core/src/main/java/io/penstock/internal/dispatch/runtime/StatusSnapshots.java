@@ -32,10 +32,7 @@ final class StatusSnapshots {
                 List.of(),
                 List.of(),
                 0,
-                DispatchModelChoice.of(listener.settings()).workers(listener),
-                0,
-                0,
-                listener.live().rateLimit());
+                DispatchModelChoice.of(listener.settings()).workers(listener), 0, 0, 0, listener.live().rateLimit());
     }
 
     /** The listener's status. A running replay contributes only its problems to it. */
@@ -46,6 +43,7 @@ final class StatusSnapshots {
         Map<TopicPartition, ListenerStatus.Partition> partitions = new TreeMap<>(MemberPlan.PARTITION_ORDER);
         long bytes = 0;
         long unfinished = 0;
+        long waitingResults = 0;
         for (GroupMember member : session.members()) {
             EngineStatus engine = member.engine().status();
             members.add(new ListenerStatus.Member(
@@ -93,8 +91,7 @@ final class StatusSnapshots {
                 bytes,
                 DispatchModelChoice.of(listener.settings()).workers(listener),
                 session.busyWorkers(),
-                unfinished,
-                listener.live().rateLimit());
+                unfinished, waitingResults, listener.live().rateLimit());
     }
 
     /** A call that never returns stays in sight after its partition has gone, since it still holds a thread. */
