@@ -71,7 +71,7 @@ public record DispatchSettings(
         requireUnreadTopic("dead-letter.topic", deadLetterTopic, subscription);
 requireUnreadTopic("send-to", output.sendTo(), subscription);
 if (output.transactional()) {
-    checkExactlyOnce(subscription, properties);
+    checkExactlyOnce(subscription, properties, output);
 }
         require(batchMaxSize >= 1, "batch.max-size", "be at least 1", batchMaxSize);
         requireTime("batch.max-wait", batchMaxWait, 0);
@@ -93,7 +93,10 @@ if (output.transactional()) {
         return name.matches("[a-zA-Z0-9._-]{1,249}") && !name.equals(".") && !name.equals("..");
     }
 
-    private static void checkExactlyOnce(Subscription subscription, Map<String, Object> properties) {
+    private static void checkExactlyOnce(Subscription subscription, Map<String, Object> properties, Output output) {
+        Object servers = output.producerProperties().get(ProducerConfig.BOOTSTRAP_SERVERS_CONFIG);
+        require(servers == null || servers.equals(properties.get(ProducerConfig.BOOTSTRAP_SERVERS_CONFIG)), "producer.bootstrap.servers",
+            "be left out under exactly-once: kafka, since a transaction cannot span clusters", servers);
         if (subscription instanceof Subscription.Manual) {
             throw new IllegalArgumentException("exactly-once: kafka needs the group to assign the partitions, since only"
                     + " the group can fence a second reader. Name topics in place of partitions");

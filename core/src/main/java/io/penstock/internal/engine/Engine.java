@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.consumer.CloseOptions.GroupMembershipOperation;
+import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetAndTimestamp;
 import org.apache.kafka.common.PartitionInfo;
@@ -75,8 +76,17 @@ public interface Engine {
     /** Asks a broker about the named topics, or all of them for null. Unknown topics are absent. */
     CompletableFuture<Map<String, List<PartitionInfo>>> describeTopics(@Nullable Set<String> topics, Duration timeout);
 
-    /** Asks a broker once how long the topic keeps a record. Where time removes none, the answer is for ever. */
-    CompletableFuture<Duration> retention(String topic, Duration timeout);
+    /** Asks a broker once for these settings of the topic. The result is empty if it refuses. */
+    CompletableFuture<Map<String, String>> topicSettings(String topic, List<String> names, Duration timeout);
+
+    /**
+     * Who the member is, and which of these feeds are open, at one moment. It fails unless the member has a generation
+     * in which it may commit.
+     */
+    CompletableFuture<Ownership> ownership(List<PartitionFeed> feeds);
+
+    /** A member's identity in its group, and feeds of partitions that it owns under that identity. */
+    record Ownership(ConsumerGroupMetadata member, Set<PartitionFeed> feeds) {}
 
     /**
      * For {@link EngineConfig.Caller#POLLING}: lets the committed offsets of partitions that the group has assigned be

@@ -13,7 +13,7 @@ import io.penstock.internal.metadata.BrokerListPoller;
 import io.penstock.internal.metadata.Brokers;
 import io.penstock.internal.metadata.ClusterView;
 import io.penstock.internal.metadata.MetadataUpdater;
-import io.penstock.internal.metadata.RetentionLookup;
+import io.penstock.internal.metadata.TopicConfigLookup;
 import io.penstock.internal.metadata.TopicLookup;
 import io.penstock.internal.subscription.PartitionListener;
 import io.penstock.internal.subscription.Subscription;
@@ -33,7 +33,7 @@ final class EngineSteps {
 
     final MetadataUpdater metadata;
     final TopicLookup topics;
-    final RetentionLookup retentions;
+    final TopicConfigLookup topicConfigs;
     final SubscriptionState subscriptions;
     final OffsetLookup offsets;
     final Fetcher fetcher;
@@ -55,7 +55,7 @@ final class EngineSteps {
         Brokers brokers = new Brokers(context.config(), context.clock());
         metadata = new MetadataUpdater(context, network, new ClusterView(brokers, context.clock()));
         topics = new TopicLookup(context, network, brokers);
-        retentions = new RetentionLookup(network, brokers);
+        topicConfigs = new TopicConfigLookup(network, brokers);
         subscriptions = new SubscriptionState(context, metadata, listener, wakeEngine);
         brokerList = new BrokerListPoller(context, network, metadata, subscriptions::topics);
         offsets = new OffsetLookup(context, network, metadata);

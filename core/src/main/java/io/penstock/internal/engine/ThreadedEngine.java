@@ -17,6 +17,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.CloseOptions.GroupMembershipOperation;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetAndTimestamp;
@@ -132,9 +133,15 @@ public final class ThreadedEngine implements Engine {
     }
 
     @Override
-    public CompletableFuture<Duration> retention(String topic, Duration timeout) {
-        return within(timeout, "read a topic's retention", result -> steps.retentions.ask(topic, result));
-    }
+    public CompletableFuture<Map<String, String>> topicSettings(String topic, List<String> names, Duration timeout) {
+return within(timeout, "read a topic's settings", result -> steps.topicConfigs.ask(topic, names, result));
+}
+
+@Override
+public CompletableFuture<Ownership> ownership(List<PartitionFeed> feeds) {
+return thread.call(result -> result.complete(new Ownership(
+steps.requireGroup().requireMember(), feeds.stream().filter(PartitionFeed::isOpen).collect(Collectors.toSet()))));
+}
 
     @Override
     public void loadPositions(Set<TopicPartition> partitions) {

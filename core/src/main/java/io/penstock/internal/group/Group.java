@@ -179,6 +179,18 @@ public final class Group {
         return membership.describe();
     }
 
+    /** The identity for a transaction's commit. One without a generation would pass the coordinator unchecked. */
+    public ConsumerGroupMetadata requireMember() {
+        MemberState state = membership.state();
+        if (state == MemberState.AWAITING_ASSIGNMENT) {
+            throw CommitFailures.rebalancing();
+        }
+        if (state == MemberState.OUTSIDE || membership.identity().generation() < 0) {
+            throw CommitFailures.notAMember();
+        }
+        return membership.describe();
+    }
+
     public boolean isSettled() {
         return membership.isSettled();
     }

@@ -5,6 +5,7 @@ import io.penstock.internal.dispatch.outcome.Attempt;
 import io.penstock.internal.dispatch.outcome.CallFailure;
 import io.penstock.internal.dispatch.outcome.Delivery;
 import io.penstock.internal.dispatch.outcome.OpenCalls;
+import io.penstock.internal.dispatch.queue.Outbox;
 import io.penstock.internal.support.Causes;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -26,8 +27,12 @@ record AsyncCall(
         @Nullable CompletableFuture<Void> acknowledgment,
         CallObserver.Span span) {
 
-    /** The last two arguments serve the timing of the stage. */
-    void await(@Nullable CompletionStage<?> stage, long timedFrom, long recordTimestamp) {
+    /**
+     * The last two arguments serve the timing of the stage.
+     *
+     * @param carrier that of the results which the stage completes with, or null if it has none
+     */
+void await(@Nullable CompletionStage<?> stage, Outbox.@Nullable Carrier carrier, long timedFrom, long recordTimestamp) {
         if (stage == null) {
             guarded(this::stageSucceeded);
             return;
@@ -43,10 +48,20 @@ record AsyncCall(
             }
         };
         try {
-            stage.whenComplete((result, thrown) -> completed.accept(thrown));
+            (carrier == null ? stage : withResultsAdmitted(stage, carrier)).whenComplete((result, thrown) -> completed.accept(thrown));
         } catch (Throwable refusal) {
             completed.accept(refusal);
         }
+    }
+
+    private CompletionStage<?> withResultsAdmitted(CompletionStage<?> stage, Outbox.Carrier carrier) {
+        ResultAdmission admission = new ResultAdmission(scheduler.context().publisher());
+        return stage.thenCompose(value -> admission.admit(ResultAdmission.resultsIn(value), carrier))
+                .thenAccept(results -> {
+                    if (!results.isEmpty()) {
+                        scheduler.lock().execute(() -> scheduler.openCalls().setResults(call, results));
+                    }
+                });
     }
 
     private void stageSucceeded() {

@@ -25,6 +25,7 @@ final class CallRun {
     private static final int CLOSED = Integer.MIN_VALUE;
 
     private final boolean batch;
+private final boolean mixesPartitions;
     private final ThreadHost.CallingThread thread;
     private final TakenRecords records = new TakenRecords();
     private final List<Portion> portions = new ArrayList<>();
@@ -45,8 +46,9 @@ final class CallRun {
     /** The consecutive records that came from one queue. */
     record Portion(PartitionQueue queue, int from, int to) {}
 
-    CallRun(boolean batch, ThreadHost.CallingThread thread) {
+    CallRun(boolean batch, boolean mixesPartitions, ThreadHost.CallingThread thread) {
         this.batch = batch;
+this.mixesPartitions = mixesPartitions;
         this.thread = thread;
     }
 
@@ -65,9 +67,12 @@ final class CallRun {
         portions.clear();
     }
 
-    /** A series of calls keeps to one partition, whose records are close together in memory. */
+    /**
+     * A series of calls keeps to one partition, whose records are close together in memory. So does a batch that has
+     * results, since those are committed or dropped with one partition.
+     */
     boolean wantsMore() {
-        return records.room() > 0 && (batch || records.size() == 0);
+        return records.room() > 0 && (mixesPartitions || records.size() == 0);
     }
 
     void takeFrom(PartitionQueue queue) {

@@ -7,6 +7,7 @@ import io.penstock.internal.dispatch.outcome.Attempt;
 import io.penstock.internal.dispatch.outcome.CallFailure;
 import io.penstock.internal.dispatch.outcome.Delivery;
 import io.penstock.internal.dispatch.outcome.OpenCalls;
+import io.penstock.internal.dispatch.queue.Outbox;
 import io.penstock.internal.dispatch.queue.PartitionQueue;
 import io.penstock.internal.dispatch.queue.QueuedRecord;
 import io.penstock.internal.dispatch.time.Clock;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +37,7 @@ public final class Caller implements Runnable, Call {
     private final @Nullable CallObserver observer;
     private final Clock clock;
     private final boolean acknowledgesEachCall;
+private final boolean publishes;
     private final CallRun run;
 
     // The current call.
@@ -62,7 +65,8 @@ public final class Caller implements Runnable, Call {
         observer = hooks.observer();
         clock = context.clock();
         acknowledgesEachCall = scheduler.acknowledging() == Acknowledging.EACH_CALL;
-        run = new CallRun(handler.takesBatches(), thread);
+        publishes = handler.publishes();
+run = new CallRun(handler.takesBatches(), handler.takesBatches() && !publishes, thread);
     }
 
     CallRun callRun() {
@@ -122,17 +126,35 @@ public final class Caller implements Runnable, Call {
         CompletionStage<?> stage;
         try {
             stage = handler.handle(this);
+if (publishes && stage != null) {
+stage = takeResults(stage, span);
+}
         } catch (Throwable error) {
             fail(error, span);
             return;
         }
         CompletableFuture<Void> acknowledgment = acknowledgesEachCall ? missingAcknowledgment() : null;
         span.leaveThread();
-        if (acknowledgment != null || (stage != null && !hasSucceeded(stage))) {
+        if (acknowledgment != null || (stage != null && (publishes || !hasSucceeded(stage)))) {
             suspend(stage, acknowledgment, span);
         } else {
             span.end(null);
         }
+    }
+
+    /** Returns null if the records may finish at once, and otherwise the stage of their results. */
+    private @Nullable CompletionStage<?> takeResults(CompletionStage<?> stage, CallObserver.Span span) {
+        if (!hasSucceeded(stage)) {
+            return stage.thenApply(value -> ResultAdmission.traced(value, span));
+        }
+        List<ProducerRecord<byte[], byte[]>> results = ResultAdmission.traced(stage.toCompletableFuture().join(), span);
+        if (!context.publisher().admits(results)) {
+            return stage;
+        }
+        if (!results.isEmpty()) {
+            record(0).setResults(results);
+        }
+        return null;
     }
 
     /** Reports the timings. The last call is told apart if it failed, or if its stage will be timed. */
@@ -231,7 +253,8 @@ public final class Caller implements Runnable, Call {
         returnedAStage = stage != null;
         long timestamp = block(0).timestamp(index(0));
         long timedFrom = endedAt - (endedAt - beganAt) / calls;
-        AsyncCall pending = scheduler.lock().read(() -> {
+        Outbox.Carrier carrier = publishes ? run.portions().get(0).queue().outbox().carrier() : null;
+AsyncCall pending = scheduler.lock().read(() -> {
             Unsettled call = leaveRun();
             OpenCalls.OpenCall open = scheduler
                     .openCalls()
@@ -246,7 +269,7 @@ public final class Caller implements Runnable, Call {
                     acknowledgment,
                     span);
         });
-        pending.await(stage, timedFrom, timestamp);
+        pending.await(stage, carrier, timedFrom, timestamp);
     }
 
     private QueuedRecord record(int i) {
@@ -306,7 +329,7 @@ public final class Caller implements Runnable, Call {
 
     @Override
     public void filtered(int i) {
-        record(i).setFiltered(true);
+        record(i).markFiltered();
     }
 
     @Override

@@ -7,7 +7,7 @@ import io.penstock.internal.dispatch.StopSwitch;
 import io.penstock.internal.dispatch.Tallies;
 import io.penstock.internal.dispatch.outcome.CircuitBreaker;
 import io.penstock.internal.dispatch.outcome.FailureJudge;
-import io.penstock.internal.dispatch.produce.LetterPublisher;
+import io.penstock.internal.dispatch.produce.Publisher;
 import io.penstock.internal.dispatch.time.Clock;
 import io.penstock.internal.dispatch.time.Timers;
 
@@ -30,8 +30,13 @@ public record DispatchContext(
         ThreadHost threads,
         CircuitBreaker breaker,
         FailureJudge judge,
-        LetterPublisher publisher,
+        Publisher publisher,
         MetadataLimit metadataLimit) {
+
+    /** Whether finished records may have results, or letters, that the broker has yet to store. */
+    public boolean writesWithProgress() {
+        return handler.publishes() || settings.output().transactional();
+    }
 
     public String id() {
         return settings.id();

@@ -6,7 +6,9 @@ import io.penstock.internal.dispatch.CallTimer;
 import io.penstock.internal.support.Causes;
 import io.penstock.internal.support.LogBudget;
 import io.penstock.listener.RecordInfo;
+import java.util.List;
 import java.util.function.Supplier;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -76,6 +78,11 @@ public final class GuardedHooks {
             @Override
             public void leaveThread() {
                 guard(span::leaveThread);
+            }
+
+            @Override
+            public void publishing(List<ProducerRecord<byte[], byte[]>> results) {
+                guard(() -> span.publishing(results));
             }
 
             @Override

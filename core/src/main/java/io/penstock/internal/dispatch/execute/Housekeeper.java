@@ -123,8 +123,7 @@ final class Housekeeper {
         }
         boolean crowded = !moved && isCrowded(pipeline);
         pipeline.setCrowdedSince(crowded ? Math.min(pipeline.crowdedSince(), now) : Clock.NEVER);
-        return moved
-                || queue.isHeldBack()
+        return moved || !queue.outbox().isSettled() || queue.isHeldBack()
                 || reader.corruption() != null
                 || pipeline.starvingSince() != Clock.NEVER
                 || (holdsAnything && (!queue.isPaused() || queue.busy() > 0));

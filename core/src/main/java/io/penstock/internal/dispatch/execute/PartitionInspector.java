@@ -12,6 +12,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +31,9 @@ final class PartitionInspector {
             "Too much unfinished",
             "its unfinished records fill its part of max-buffered-bytes or the commit metadata, so the others wait");
 
+    /** An abort at a rebalance is made up for sooner than this. */
+    private static final long SLOW_STORE_NANOS = TimeUnit.SECONDS.toNanos(2);
+
     private final Scheduler scheduler;
     private final Clock clock;
     private final long stallNanos;
@@ -43,7 +48,10 @@ final class PartitionInspector {
     ListenerStatus.@Nullable Unfinished findStall(PartitionPipeline pipeline, long now) {
         PartitionQueue queue = pipeline.queue();
         long before = now - stallNanos;
-        if (!queue.isPaused() && queue.acknowledgments().missingSince() <= before) {
+        if (queue.outbox().triedSince() <= before) {
+return unstored(queue, now);
+}
+if (!queue.isPaused() && queue.acknowledgments().missingSince() <= before) {
             return unacknowledged(queue, now);
         }
         for (RecordHistory history : queue.histories().all()) {
@@ -100,14 +108,13 @@ final class PartitionInspector {
         FeedReader reader = pipeline.reader();
         long now = clock.nanos();
         long end = reader.highWatermark();
+long unfinished = queue.unfinishedCount() + queue.outbox().records();
         ListenerStatus.Partition partition = new ListenerStatus.Partition(
                 queue.partition(),
                 clientId,
-                committed,
-                queue.finishedOffset(),
-                reader.logStartOffset(),
+                committed, firstUnfinished(queue), reader.logStartOffset(),
                 end,
-                end < 0 ? -1 : Math.max(0, end - queue.frontier()) + queue.unfinishedCount(),
+                end < 0 ? -1 : Math.max(0, end - queue.frontier()) + unfinished,
                 pauseReason(pipeline),
                 oldest(pipeline, now),
                 stalled,
@@ -116,10 +123,10 @@ final class PartitionInspector {
         RecordHistory.Wait wait = first == null ? null : first.waiting();
         long waitNanos =
                 wait == null || wait.reason() == RecordHistory.Reason.HOLD ? 0 : Math.max(0, wait.until() - now);
-        return new PartitionReport(partition, queue.unfinishedCount(), problems(pipeline), Duration.ofNanos(waitNanos));
+        return new PartitionReport(partition, unfinished, problems(pipeline, now), Duration.ofNanos(waitNanos));
     }
 
-    private static List<String> problems(PartitionPipeline pipeline) {
+    private static List<String> problems(PartitionPipeline pipeline, long now) {
         PartitionQueue queue = pipeline.queue();
         List<String> problems = new ArrayList<>();
         BadBatchException corruption = pipeline.reader().corruption();
@@ -129,7 +136,10 @@ final class PartitionInspector {
         if (queue.letterProblem() != null) {
             problems.add(queue.letterProblem());
         }
-        if (pipeline.crowdedSince() != Clock.NEVER) {
+        if (hasUnstoredResults(queue, now)) {
+problems.add(whyUnstored(queue));
+}
+if (pipeline.crowdedSince() != Clock.NEVER) {
             problems.add("Partition " + queue.partition() + " waits: "
                     + crowding(queue).message());
         }
@@ -147,7 +157,10 @@ final class PartitionInspector {
         if (pipeline.reader().corruption() != null) {
             return ListenerStatus.PauseReason.CORRUPT_BATCH;
         }
-        if (queue.histories().anyWaiting() && scheduler.context().breaker().isOpen()) {
+        if (queue.outbox().isFull()) {
+return ListenerStatus.PauseReason.RESULTS_WAITING;
+}
+if (queue.histories().anyWaiting() && scheduler.context().breaker().isOpen()) {
             return ListenerStatus.PauseReason.CIRCUIT_BREAKER;
         }
         if (queue.isHeldByAWait()) {
@@ -163,7 +176,10 @@ final class PartitionInspector {
 
     private ListenerStatus.@Nullable Unfinished oldest(PartitionPipeline pipeline, long now) {
         PartitionQueue queue = pipeline.queue();
-        if (queue.acknowledgments().areMissing()) {
+        if (hasUnstoredResults(queue, now) || queue.outbox().triedSince() <= now - stallNanos) {
+return unstored(queue, now);
+}
+if (queue.acknowledgments().areMissing()) {
             return unacknowledged(queue, now);
         }
         long offset = queue.finishedOffset();
@@ -202,6 +218,23 @@ final class PartitionInspector {
 
     private Duration age(long timestamp, Duration ifUnknown) {
         return timestamp < 0 ? ifUnknown : Duration.ofMillis(Math.max(0, clock.wallMillis() - timestamp));
+    }
+
+    /** A record counts as finished only once the broker has its results. */
+    private static long firstUnfinished(PartitionQueue queue) {
+        return Math.min(queue.finishedOffset(), queue.outbox().lowestOffset());
+    }
+
+    private static boolean hasUnstoredResults(PartitionQueue queue, long now) {
+        return queue.outbox().triedSince() <= now - SLOW_STORE_NANOS;
+    }
+
+    private static String whyUnstored(PartitionQueue queue) {
+        return Objects.requireNonNullElse(queue.outbox().problem(), "Results are kept, because the broker has not answered for them");
+    }
+
+    private static ListenerStatus.Unfinished unstored(PartitionQueue queue, long now) {
+        return waiting(firstUnfinished(queue), now - queue.outbox().triedSince(), 1, new ListenerStatus.ErrorSummary("Not stored", whyUnstored(queue)));
     }
 
     /** Its timestamp has gone with its bytes. */

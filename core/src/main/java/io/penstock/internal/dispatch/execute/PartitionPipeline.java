@@ -3,6 +3,7 @@ package io.penstock.internal.dispatch.execute;
 import io.penstock.internal.dispatch.progress.Marks;
 import io.penstock.internal.dispatch.queue.MemoryBudget;
 import io.penstock.internal.dispatch.queue.MemoryRelief;
+import io.penstock.internal.dispatch.queue.Outbox;
 import io.penstock.internal.dispatch.queue.PartitionQueue;
 import io.penstock.internal.dispatch.queue.QueueLoader;
 import io.penstock.internal.dispatch.queue.QueueSettings;
@@ -35,11 +36,10 @@ final class PartitionPipeline {
             @Nullable Marks marks,
             long endOffset,
             PartitionOwner owner,
-            MemoryBudget budget,
-            QueueSettings settings) {
+            MemoryBudget budget, Outbox outbox, QueueSettings settings) {
         this.owner = owner;
         this.endOffset = endOffset;
-        queue = new PartitionQueue(feed.partition(), feed.start().position(), marks, budget, settings);
+        queue = new PartitionQueue(feed.partition(), feed.start().position(), marks, budget, outbox, settings);
         relief = new MemoryRelief(queue, budget);
         loader = new QueueLoader(queue, relief, budget, settings.ordering());
         reader = new FeedReader(listenerId, feed, owner::readFrom);

@@ -115,6 +115,11 @@ public final class PartitionWork {
         return lock.<@Nullable Progress>read(() -> queue.isUncommitted() ? queue.takeProgress() : null);
     }
 
+    /** Whether its progress may have changed since it was last taken. */
+    public boolean isUncommitted() {
+        return lock.read(queue::isUncommitted);
+    }
+
     public Progress progress() {
         return lock.read(queue::takeProgress);
     }

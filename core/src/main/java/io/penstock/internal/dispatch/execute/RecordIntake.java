@@ -3,6 +3,7 @@ package io.penstock.internal.dispatch.execute;
 import io.penstock.internal.dispatch.queue.MemoryBudget;
 import io.penstock.internal.dispatch.queue.PartitionQueue;
 import io.penstock.internal.dispatch.queue.RecordChunk;
+import io.penstock.internal.dispatch.queue.ResultBudget;
 import io.penstock.internal.dispatch.time.Clock;
 import io.penstock.internal.record.BadBatchException;
 import io.penstock.internal.record.BatchDecoder;
@@ -31,6 +32,7 @@ final class RecordIntake {
     private final Runnable onActivity;
     private final Doorbell bell = new Doorbell();
     private final MemoryBudget budget;
+private final ResultBudget resultBudget;
     private final List<PartitionPipeline> pipelines = new ArrayList<>();
     /** Those that have bytes, nothing to run, and no room though they are within their share. They are served first. */
     private final Set<PartitionPipeline> starving = new LinkedHashSet<>();
@@ -59,6 +61,7 @@ final class RecordIntake {
         this.onActivity = onActivity;
         clock = scheduler.context().clock();
         budget = new MemoryBudget(allowance, bell::ring);
+resultBudget = new ResultBudget(allowance);
         lastRecordAt = clock.nanos();
     }
 
@@ -70,6 +73,10 @@ final class RecordIntake {
     MemoryBudget budget() {
         return budget;
     }
+
+ResultBudget resultBudget() {
+return resultBudget;
+}
 
     List<PartitionPipeline> pipelines() {
         return Collections.unmodifiableList(pipelines);

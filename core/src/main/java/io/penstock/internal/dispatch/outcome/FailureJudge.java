@@ -7,6 +7,7 @@ import io.penstock.internal.dispatch.ListenerStatus;
 import io.penstock.internal.dispatch.StopSwitch;
 import io.penstock.internal.dispatch.StoppedByPolicyException;
 import io.penstock.internal.dispatch.produce.FailureDescription;
+import io.penstock.internal.dispatch.produce.TopicUnavailableException;
 import io.penstock.internal.dispatch.progress.Marks;
 import io.penstock.internal.dispatch.queue.RecordHistory;
 import io.penstock.internal.dispatch.time.Clock;
@@ -87,7 +88,7 @@ public final class FailureJudge {
 
     Verdict decide(Attempt attempt, RecordInfo record, Throwable error) {
         boolean permanent = isPermanent(error);
-        boolean outage = !permanent && breaker.isEnabled() && outageCauses.isOutage(error);
+        boolean outage = error instanceof TopicUnavailableException || (!permanent && breaker.isEnabled() && outageCauses.isOutage(error));
         boolean proven = !outage && (!breaker.isEnabled() || breaker.hasSucceededSince(attempt.judgedFrom()));
         if (!permanent && !proven) {
             breaker.failed(attempt.beganAt(), record.attempt() > 1, outage);

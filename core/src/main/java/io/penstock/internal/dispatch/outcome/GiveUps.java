@@ -6,18 +6,20 @@ import io.penstock.internal.dispatch.ListenerStatus;
 import io.penstock.internal.dispatch.Tallies;
 import io.penstock.internal.dispatch.Tally;
 import io.penstock.internal.dispatch.produce.FailureDescription;
-import io.penstock.internal.dispatch.produce.LetterPublisher;
+import io.penstock.internal.dispatch.produce.Publisher;
 import io.penstock.internal.dispatch.queue.GiveUpRequest;
 import io.penstock.internal.dispatch.queue.PartitionQueue;
 import io.penstock.internal.dispatch.queue.QueuedRecord;
 import io.penstock.internal.dispatch.queue.RecordHistory;
 import io.penstock.internal.dispatch.time.Clock;
+import io.penstock.internal.support.Causes;
 import io.penstock.internal.support.GrowingDelay;
 import io.penstock.listener.OnFailure;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import org.jspecify.annotations.Nullable;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -31,14 +33,14 @@ public final class GiveUps {
     private static final int MAX_OUT_OF_TURN = 32;
 
     private final String listenerId;
-    private final LetterPublisher publisher;
+    private final Publisher publisher;
     private final Tallies tallies;
     private final Clock clock;
     private final Executor laterUnderLock;
 
     /** The executor brings the publisher's answers back under the scheduler's lock. */
     public GiveUps(
-            String listenerId, LetterPublisher publisher, Tallies tallies, Clock clock, Executor laterUnderLock) {
+            String listenerId, Publisher publisher, Tallies tallies, Clock clock, Executor laterUnderLock) {
         this.listenerId = listenerId;
         this.publisher = publisher;
         this.tallies = tallies;
@@ -47,26 +49,26 @@ public final class GiveUps {
     }
 
     void skip(Delivery delivery) {
-        end(delivery, Tally.SKIPPED);
+        end(delivery, Tally.SKIPPED, List.of());
     }
 
     void deadLetter(Delivery delivery, FailureDescription diagnosis) {
         QueuedRecord record = delivery.record();
         delivery.queue().beginLetter(record, diagnosis);
-        publisher.send(
-                record.block(),
-                record.index(),
-                record.info(record.attempt() - 1),
-                diagnosis,
-                error -> laterUnderLock.execute(() -> answered(delivery, error)));
+        publisher.sendLetter(record.block(), record.index(), record.info(record.attempt() - 1), diagnosis)
+.whenComplete((unsent, error) -> laterUnderLock.execute(() -> {
+if (error == null) {
+end(delivery, Tally.DEAD_LETTERED, unsent);
+} else {
+refused(delivery, Causes.unwrap(error));
+}
+}));
     }
 
-    private void answered(Delivery delivery, @Nullable Throwable error) {
+    private void refused(Delivery delivery, Throwable error) {
         RecordHistory history = requireNonNull(delivery.record().history());
         GiveUpRequest request = history.request();
-        if (error == null) {
-            end(delivery, Tally.DEAD_LETTERED);
-        } else if (request != null && request.action() == OnFailure.SKIP) {
+        if (request != null && request.action() == OnFailure.SKIP) {
             skip(delivery);
         } else if (!delivery.queue().isClosed()) {
             String problem = ListenerStatus.ErrorSummary.of(error).message();
@@ -79,9 +81,9 @@ public final class GiveUps {
         }
     }
 
-    private void end(Delivery delivery, Tally tally) {
+    private void end(Delivery delivery, Tally tally, List<ProducerRecord<byte[], byte[]>> unsent) {
         tallies.add(tally, 1);
-        delivery.queue().giveUp(delivery.record());
+        delivery.queue().giveUp(delivery.record(), unsent);
     }
 
     /** Goes on with giving up a record that no call has: as an operator has asked, or by sending its letter again. */

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -87,6 +88,13 @@ public final class OpenCalls {
         call.occupiesAWorker = false;
     }
 
+    /** Its stage has completed with these results, which are sent if the call ends well. */
+    public void setResults(OpenCall call, List<ProducerRecord<byte[], byte[]>> results) {
+        if (!call.deliveries.isEmpty()) {
+            call.deliveries.get(0).record().setResults(results);
+        }
+    }
+
     public void ended(OpenCall call, @Nullable CallFailure failure) {
         List<Delivery> deliveries = call.deliveries;
         remove(call);
@@ -123,7 +131,10 @@ public final class OpenCalls {
     public void review(long slowBefore, long now) {
         for (OpenCall call : List.copyOf(calls)) {
             for (Delivery delivery : call.deliveries) {
-                GiveUpRequest request = delivery.record().request();
+                if (!call.deliveries.contains(delivery)) {
+break;
+}
+GiveUpRequest request = delivery.record().request();
                 if (request != null && now - request.madeAt() >= GRACE_NANOS) {
                     abandon(call, delivery);
                 } else if (call.beganAt <= slowBefore) {
@@ -140,8 +151,12 @@ public final class OpenCalls {
                 listenerId,
                 delivery.queue().nameOf(delivery.record().offset()));
         tallies.add(Tally.ABANDONED, 1);
-        forget(call, delivery::equals);
-        outcomes.putBack(delivery);
+        // A batch's results cannot be split, so its other records run again.
+List<Delivery> ending = delivery.queue().publishes() ? call.deliveries : List.of(delivery);
+forget(call, ending::contains);
+for (int i = ending.size() - 1; i >= 0; i--) {
+outcomes.putBack(ending.get(i));
+}
     }
 
     /** When the open call that has this record began, or {@link Clock#NEVER}. */

@@ -58,7 +58,9 @@ public final class Outcomes {
     public void returnedAfterAnInterrupt(List<Delivery> deliveries, long beganAt) {
         for (int i = deliveries.size() - 1; i >= 0; i--) {
             Delivery delivery = deliveries.get(i);
-            if (delivery.record().request() == null) {
+            // A batch's results cannot be split, so none of its records can succeed alone.
+            boolean inseparable = deliveries.size() > 1 && delivery.queue().publishes();
+            if (inseparable || delivery.record().request() == null) {
                 putBack(delivery);
             } else if (awaitsAcknowledgments) {
                 // Counting it as delivered would let an acknowledgment cover the earlier records, which run again.

@@ -6,7 +6,9 @@ import io.penstock.internal.dispatch.execute.DispatchContext;
 import io.penstock.internal.dispatch.execute.MemberDispatcher;
 import io.penstock.internal.dispatch.execute.PartitionOwner;
 import io.penstock.internal.dispatch.execute.PartitionReport;
+import io.penstock.internal.dispatch.execute.PartitionResults;
 import io.penstock.internal.dispatch.execute.PartitionWork;
+import io.penstock.internal.dispatch.produce.Publisher;
 import io.penstock.internal.dispatch.progress.Marks;
 import io.penstock.internal.dispatch.time.Timers;
 import io.penstock.internal.engine.Engine;
@@ -50,7 +52,8 @@ public final class GroupMember implements EngineListener {
     /** Written by the control thread alone. */
     private final Map<TopicPartition, PartitionAssignment> assignments = new ConcurrentHashMap<>();
 
-    private final ProgressCommitter committer;
+    private final ProgressStore store;
+private final ProgressCommitter committer;
     private final AssignmentAnnouncer announcer;
     private final PartitionReleaser releaser;
     /** Assignments that the engine has made and the control thread has not seen. */
@@ -66,10 +69,20 @@ public final class GroupMember implements EngineListener {
         this.dispatcher = dispatcher;
         context = services.context();
         handOverWait = plan.handOverWait();
-        committer = new ProgressCommitter(context, this::engine, assignments.values());
+        store = newStore();
+committer = new ProgressCommitter(context, store, assignments.values());
         announcer = new AssignmentAnnouncer(services, this::engine);
         releaser = new PartitionReleaser(
                 services, committer, handOverWait, each -> assignments.remove(each.partition(), each));
+    }
+
+    private ProgressStore newStore() {
+        Publisher publisher = context.publisher();
+        if (context.settings().output().transactional()) {
+            return new TransactionCommits(context, this::engine, assignments.values(), publisher.transactionSender(clientId(), plan.instanceId()));
+        }
+        ResultCourier courier = context.handler().publishes() ? new ResultCourier(context, assignments.values(), publisher.resultSender(clientId())) : null;
+        return new OffsetCommits(context, this::engine, assignments.values(), courier);
     }
 
     public String clientId() {
@@ -142,11 +155,12 @@ public final class GroupMember implements EngineListener {
     }
 
     public CompletableFuture<Void> giveUp(TopicPartition partition, long offset, OnFailure action) {
-        StoredProgress progress = progressOf(partition);
-        if (progress == null) {
-            throw new IllegalStateException("The position of " + partition + " is not settled yet");
+        PartitionAssignment assignment = assignments.get(partition);
+PartitionWork work = assignment == null ? null : assignment.work();
+if (assignment == null || work == null) {
+throw new IllegalStateException("The position of " + partition + " is not settled yet");
         }
-        return progress.work().giveUp(offset, action);
+        return work.giveUp(offset, action).thenComposeAsync(givenUp -> store.confirmGiveUp(assignment), context.control());
     }
 
     /** The partition goes on undisturbed until the target is known to be good. */
@@ -210,10 +224,15 @@ public final class GroupMember implements EngineListener {
     private final class AssignmentNeeds implements PartitionAssignment.Member {
 
         @Override
-        public PartitionWork newWork(PartitionFeed feed, @Nullable Marks marks, PartitionOwner owner) {
+        public PartitionWork newWork(PartitionFeed feed, @Nullable Marks marks, PartitionOwner owner, PartitionResults results) {
             long endOffset = services.endOffsets().applyAsLong(feed.partition());
-            return dispatcher.begin(feed, marks, endOffset, owner, committer::progressed);
-        }
+            return dispatcher.begin(feed, marks, endOffset, owner, results, committer::progressed);
+}
+
+@Override
+public PartitionResults newResults() {
+return dispatcher.openResults(store);
+}
 
         @Override
         public void begun(PartitionAssignment assignment) {
@@ -236,17 +255,21 @@ public final class GroupMember implements EngineListener {
         Set<TopicPartition> copy = Set.copyOf(partitions);
         return CompletableFuture.supplyAsync(() -> releaser.handOver(owned(copy), handOverWait), context.control())
                 .thenCompose(handedOver -> handedOver)
-                .whenComplete(this::dieOnError);
+.thenComposeAsync(released -> store.quiet(), context.control())
+.whenComplete(this::dieOnError);
     }
 
     @Override
     public CompletionStage<?> onLost(Set<TopicPartition> partitions) {
         Set<TopicPartition> copy = Set.copyOf(partitions);
-        return CompletableFuture.runAsync(() -> releaser.lose(owned(copy)), context.control())
+        return CompletableFuture.supplyAsync(() -> {
+releaser.lose(owned(copy));
+return store.quiet();
+}, context.control()).thenCompose(quiet -> quiet)
                 .whenComplete(this::dieOnError);
     }
 
-    private void dieOnError(@Nullable Void result, @Nullable Throwable error) {
+    private void dieOnError(@Nullable Object result, @Nullable Throwable error) {
         if (error != null) {
             context.stopSwitch().die(Causes.unwrap(error));
         }

@@ -1,9 +1,8 @@
 package io.penstock.internal.dispatch.partition;
 
-import static java.util.Objects.requireNonNull;
-
 import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.subscription.Subscription;
+import io.penstock.internal.support.ClientValues;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -11,11 +10,13 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigDef;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What one of a listener's consumers is to do.
@@ -27,8 +28,7 @@ public record MemberPlan(String clientId, Subscription subscription, Map<String,
     public static final Comparator<TopicPartition> PARTITION_ORDER =
             Comparator.comparing(TopicPartition::topic).thenComparingInt(TopicPartition::partition);
 
-    private static final Map<String, ConfigDef.ConfigKey> CONSUMER_KEYS =
-            ConsumerConfig.configDef().configKeys();
+    private static final ConfigDef CONSUMER_KEYS = ConsumerConfig.configDef();
 
     /** Fewer than {@code consumers} if there are fewer partitions to assign by hand. */
     public static List<MemberPlan> of(DispatchSettings settings, Subscription subscription) {
@@ -77,6 +77,11 @@ public record MemberPlan(String clientId, Subscription subscription, Map<String,
                 .toList();
     }
 
+    /** Null unless the member is static. */
+    @Nullable String instanceId() {
+        return Objects.toString(properties.get(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG), null);
+    }
+
     public boolean checksCrcs() {
         return (Boolean) parsed(properties, ConsumerConfig.CHECK_CRCS_CONFIG);
     }
@@ -88,9 +93,7 @@ public record MemberPlan(String clientId, Subscription subscription, Map<String,
     }
 
     private static Object parsed(Map<String, Object> properties, String name) {
-        ConfigDef.ConfigKey key = requireNonNull(CONSUMER_KEYS.get(name));
-        Object value = properties.get(name);
-        return value == null ? key.defaultValue : ConfigDef.parseType(name, value, key.type);
+return ClientValues.parsed(CONSUMER_KEYS, properties, name);
     }
 
     /** Leaves out the properties, because they may hold secrets. */

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.penstock.internal.dispatch.Tally;
 import io.penstock.internal.dispatch.execute.DispatchContext;
 import io.penstock.internal.dispatch.execute.PartitionOwner;
+import io.penstock.internal.dispatch.execute.PartitionResults;
 import io.penstock.internal.dispatch.execute.PartitionWork;
 import io.penstock.internal.dispatch.progress.CommitMetadata;
 import io.penstock.internal.dispatch.progress.Marks;
@@ -15,9 +16,11 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +39,9 @@ final class PartitionAssignment {
     interface Member {
 
         /** Makes work that is held back until it is opened. */
-        PartitionWork newWork(PartitionFeed feed, @Nullable Marks marks, PartitionOwner owner);
+        PartitionWork newWork(PartitionFeed feed, @Nullable Marks marks, PartitionOwner owner, PartitionResults results);
+
+PartitionResults newResults();
 
         /** The assignment has new work. */
         void begun(PartitionAssignment assignment);
@@ -56,7 +61,14 @@ final class PartitionAssignment {
     private final CompletableFuture<Void> announced = new CompletableFuture<>();
 
     private volatile @Nullable StoredProgress current;
-    private Uuid topicId = Uuid.ZERO_UUID;
+    private PartitionResults results;
+private boolean ended;
+
+/** What the broker has stored, or else where the first work began. */
+private @Nullable Progress restartPoint;
+
+private @Nullable OffsetAndMetadata lastCommit;
+private Uuid topicId = Uuid.ZERO_UUID;
     private @Nullable Cut cut;
     /** Completes when the user's latest seek is committed. */
     private @Nullable CompletableFuture<Void> usersSeek;
@@ -79,6 +91,7 @@ final class PartitionAssignment {
         this.seek = seek;
         this.member = member;
         context = services.context();
+results = member.newResults();
     }
 
     static Set<TopicPartition> partitions(Collection<PartitionAssignment> assignments) {
@@ -90,6 +103,10 @@ final class PartitionAssignment {
                 .map(PartitionAssignment::work)
                 .filter(Objects::nonNull)
                 .toList();
+    }
+
+    static List<StoredProgress> progressOf(Collection<PartitionAssignment> assignments) {
+        return assignments.stream().map(PartitionAssignment::current).filter(Objects::nonNull).toList();
     }
 
     TopicPartition partition() {
@@ -106,6 +123,46 @@ final class PartitionAssignment {
     PartitionWork work() {
         StoredProgress progress = current;
         return progress == null ? null : progress.work();
+    }
+
+    PartitionResults results() {
+        return results;
+    }
+
+    /** Whether these results are still to be stored, and have not been dropped. */
+    boolean keeps(PartitionResults those) {
+        return results == those && !ended;
+    }
+
+    Optional<OffsetAndMetadata> lastCommit() {
+        return Optional.ofNullable(lastCommit);
+    }
+
+    void committed(Uuid ofTopic, Progress progress, OffsetAndMetadata commit) {
+        if (topicId.equals(ofTopic)) {
+            restartPoint = progress;
+            lastCommit = commit;
+        }
+    }
+
+    /** Drops all results that are not stored, and has their records delivered again. */
+    void restartFromLastCommit(String why) {
+        Progress point = restartPoint;
+        if (ended) {
+            return;
+        }
+        LOG.warn("[{}] The records of {} since its last commit are delivered again: {}", context.id(), partition, why);
+        results.close();
+        results = member.newResults();
+        if (point != null) {
+            discardWork();
+            cut = null;
+            failUsersSeek(partition + " has gone back to its last commit: " + why);
+            seek.forget();
+            if (leaving == null) {
+                seek.send(point.position(), feed -> begin(feed, point.marks()));
+            }
+        }
     }
 
     /** The engine has opened a feed for the partition. */
@@ -127,6 +184,8 @@ final class PartitionAssignment {
 
     /** The topic was created anew, so no offset that was known or asked for means anything. */
     private void startOver(PartitionFeed feed) {
+restartPoint = null;
+lastCommit = null;
         discardWork();
         cut = null;
         failUsersSeek(partition + " has been deleted and created again");
@@ -228,13 +287,15 @@ final class PartitionAssignment {
     private void begin(PartitionFeed feed, @Nullable Marks marks) {
         cut = null;
         WorkOwner owner = new WorkOwner();
-        PartitionWork work = member.newWork(feed, marks, owner);
+        PartitionWork work = member.newWork(feed, marks, owner, results);
         StoredProgress progress = new StoredProgress(work);
         owner.work = work;
         current = progress;
-        if (feed.start().origin() == PartitionFeed.Origin.COMMITTED) {
-            progress.confirm(work.progress()
-                    .toCommit(feed.topicId(), context.metadataLimit().chars()));
+        Progress start = work.progress();
+restartPoint = restartPoint == null ? start : restartPoint;
+if (feed.start().origin() == PartitionFeed.Origin.COMMITTED) {
+lastCommit = new OffsetAndMetadata(feed.start().position().offset(), feed.start().metadata());
+progress.confirm(start.toCommit(feed.topicId(), context.metadataLimit().chars()));
         } else {
             // The starting position is committed at once. Otherwise the next owner would reset to a later "latest", or
             // undo a seek.
@@ -242,7 +303,9 @@ final class PartitionAssignment {
             member.commitSoon();
         }
         if (leaving == null) {
-            CompletableFuture.allOf(announced, services.earlierCalls().ended(partition))
+            // A seek is committed before it has results, so that going back to the last commit cannot undo it.
+boolean awaitsCommit = context.writesWithProgress() && feed.start().origin() == PartitionFeed.Origin.SEEK;
+CompletableFuture.allOf(announced, services.earlierCalls().ended(partition), awaitsCommit ? progress.firstStored() : announced)
                     .thenRun(work::open);
             member.begun(this);
         } else {
@@ -325,6 +388,8 @@ final class PartitionAssignment {
 
     /** The member owns it no longer. */
     void end() {
+ended = true;
+results.close();
         seek.forget();
         failUsersSeek(partition + " was handed over before the seek was committed");
         works(List.of(this)).stream().filter(work -> work.busy() == 0).forEach(work -> work.close(false));

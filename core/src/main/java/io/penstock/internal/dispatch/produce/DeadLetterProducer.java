@@ -32,7 +32,7 @@ final class DeadLetterProducer {
     private static final long REST_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     /** Longer than the producer's own delivery timeout, so that only one whose thread has died takes this long. */
-    private static final Duration SILENCE_LIMIT = Duration.ofSeconds(130);
+    static final Duration SILENCE_LIMIT = Duration.ofSeconds(130);
 
     private record Failure(Throwable cause, long at) {}
 
@@ -104,7 +104,7 @@ final class DeadLetterProducer {
         if (producer == null) {
             return;
         }
-        if (hasMetARefusedLogin(producer)) {
+        if (ProducerMetrics.total(producer, "failed-authentication-total").getAsDouble() > 0) {
             discard(new AuthenticationException("The broker refused the producer's login"));
         } else if (unanswered.stream().anyMatch(entry -> now - entry.sentAt() > SILENCE_LIMIT.toNanos())) {
             discard(new TimeoutException("The producer gave no answer for " + SILENCE_LIMIT.toSeconds()
@@ -112,12 +112,6 @@ final class DeadLetterProducer {
         } else if (unanswered.isEmpty() && now - usedAt > IDLE_NANOS) {
             disconnect();
         }
-    }
-
-    private static boolean hasMetARefusedLogin(Producer<byte[], byte[]> producer) {
-        return producer.metrics().values().stream()
-                .anyMatch(metric -> metric.metricName().name().equals("failed-authentication-total")
-                        && ((Number) metric.metricValue()).longValue() > 0);
     }
 
     private void discard(Throwable cause) {

@@ -32,10 +32,10 @@ final class DeadLetterProducers {
 
     DeadLetterProducers(DispatchSettings settings, Executor ownerThread) {
         this.ownerThread = ownerThread;
-        plain = new DeadLetterProducer(ProducerSettings.plain(settings), ownerThread);
-        large = new DeadLetterProducer(ProducerSettings.large(settings), ownerThread);
-        gzip = new DeadLetterProducer(ProducerSettings.compressing(settings, "gzip"), ownerThread);
-        zstd = new DeadLetterProducer(ProducerSettings.compressing(settings, "zstd"), ownerThread);
+        plain = new DeadLetterProducer(ProducerSettings.letters(settings), ownerThread);
+        large = new DeadLetterProducer(ProducerSettings.largeLetters(settings), ownerThread);
+        gzip = new DeadLetterProducer(ProducerSettings.compressing(ProducerSettings.letters(settings), "gzip"), ownerThread);
+        zstd = new DeadLetterProducer(ProducerSettings.compressing(ProducerSettings.letters(settings), "zstd"), ownerThread);
     }
 
     /**

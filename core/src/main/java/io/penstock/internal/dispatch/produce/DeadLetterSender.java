@@ -7,12 +7,13 @@ import io.penstock.internal.support.Causes;
 import io.penstock.internal.support.LogBudget;
 import io.penstock.internal.support.PenstockThreads;
 import io.penstock.listener.RecordInfo;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.header.Headers;
@@ -21,10 +22,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Sends dead letters from a thread of its own, which owns the connections and this object's state. Neither thread nor
+ * Sends dead letters, or prepares them for a transaction, from a thread of its own, which owns the connections and this object's state. Neither thread nor
  * connections exist while there are no letters.
  */
-public final class DeadLetterSender implements LetterPublisher {
+final class DeadLetterSender {
 
     private static final Logger LOG = LoggerFactory.getLogger(DeadLetterSender.class);
 
@@ -34,7 +35,8 @@ public final class DeadLetterSender implements LetterPublisher {
     private final DeadLetterFormat format;
     private final @Nullable CallObserver observer;
     private final ScheduledExecutorService thread;
-    private final DeadLetterTopics topics;
+    private final OutputTopics topics;
+private final ResultChecks checks;
     private final DeadLetterProducers producers;
     private final LogBudget lines = new LogBudget(3);
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
@@ -46,10 +48,10 @@ public final class DeadLetterSender implements LetterPublisher {
     private boolean checking;
     private long usedAt;
 
-    private record Try(CompletableFuture<Void> stored) {}
+    private record Try(CompletableFuture<?> stored) {}
 
     /** A letter was not stored. The message names the topic and the cause. */
-    public static final class NotSentException extends KafkaException {
+    static final class NotSentException extends KafkaException {
 
         private static final long serialVersionUID = 1L;
 
@@ -62,78 +64,65 @@ public final class DeadLetterSender implements LetterPublisher {
         }
     }
 
-    public DeadLetterSender(
-            DispatchSettings settings,
-            DeadLetterFormat format,
-            @Nullable CallObserver observer,
-            PenstockThreads threads) {
+    DeadLetterSender(DispatchSettings settings, DeadLetterFormat format, @Nullable CallObserver observer, OutputTopics topics, ResultChecks checks, PenstockThreads threads) {
         this.settings = settings;
         this.format = format;
         this.observer = observer;
         thread = threads.onDemandTimer(settings.id() + "-dead-letters");
-        topics = new DeadLetterTopics(settings);
+        this.topics = topics;
+this.checks = checks;
         producers = new DeadLetterProducers(settings, thread);
     }
 
-    /**
-     * Makes one try. After {@link #close}, it does nothing.
-     *
-     * @param block holds the record at {@code index}, and must not change until {@code done} is called
-     * @param done gets null once the broker has the letter; never called on the caller's thread
-     */
-    @Override
-    public void send(
-            RecordBlock block,
-            int index,
-            RecordInfo info,
-            FailureDescription diagnosis,
-            Consumer<@Nullable Throwable> done) {
-        thread.execute(() -> {
-            String topic = format.topicFor(info.topic());
-            CompletableFuture<Void> stored = new CompletableFuture<>();
-            underWay.add(new Try(stored));
-            stored.whenComplete((ignored, error) -> {
-                underWay.remove(new Try(stored));
-                done.accept(error == null ? null : report(info, topic, error));
-            });
-            try {
-                requireOpen();
-                keepChecking();
-                Headers headers = format.headers(block.headers(index), info, diagnosis);
-                observe(info, topic, headers, stored);
-                write(topic, block, index, info.partition(), headers).whenComplete((ignored, error) -> {
-                    if (error == null) {
-                        stored.complete(null);
-                    } else {
-                        stored.completeExceptionally(Causes.unwrap(error));
-                    }
-                });
-            } catch (RuntimeException | Error e) {
-                stored.completeExceptionally(e);
-            }
-        });
-    }
+/** See {@link Publisher#sendLetter}. After {@link #close}, it does nothing. */
+CompletableFuture<List<ProducerRecord<byte[], byte[]>>> send(RecordBlock block, int index, RecordInfo info, FailureDescription diagnosis) {
+String topic = format.topicFor(info.topic());
+CompletableFuture<List<ProducerRecord<byte[], byte[]>>> stored = new CompletableFuture<>();
+thread.execute(() -> {
+underWay.add(new Try(stored));
+stored.whenComplete((ignored, error) -> underWay.remove(new Try(stored)));
+try {
+requireOpen();
+keepChecking();
+Headers headers = format.headers(block.headers(index), info, diagnosis);
+observe(info, topic, headers, stored);
+write(topic, block, index, info.partition(), headers).whenComplete((unsent, error) -> {
+if (error == null) {
+stored.complete(unsent);
+} else {
+stored.completeExceptionally(Causes.unwrap(error));
+}
+});
+} catch (RuntimeException | Error e) {
+stored.completeExceptionally(e);
+}
+});
+return stored.exceptionallyCompose(error -> CompletableFuture.failedFuture(report(info, topic, error)));
+}
 
-    private void observe(RecordInfo info, String topic, Headers headers, CompletableFuture<Void> stored) {
-        if (observer != null) {
-            CallObserver.Span span = observer.deadLetter(info, topic, headers);
-            span.leaveThread();
-            stored.whenComplete((ignored, error) -> span.end(error));
-        }
-    }
+private void observe(RecordInfo info, String topic, Headers headers, CompletableFuture<?> stored) {
+if (observer != null) {
+CallObserver.Span span = observer.deadLetter(info, topic, headers);
+span.leaveThread();
+stored.whenComplete((ignored, error) -> span.end(error));
+}
+}
 
-    private CompletableFuture<Void> write(
-            String topic, RecordBlock block, int index, int sourcePartition, Headers headers) {
-        return topics.partitionCount(topic)
-                .thenComposeAsync(
-                        count -> producers.send(() -> {
-                            requireOpen();
-                            Integer partition = sourcePartition < count ? sourcePartition : null;
-                            return new ProducerRecord<>(
-                                    topic, partition, null, block.key(index), block.value(index), headers);
-                        }),
-                        thread);
-    }
+private CompletableFuture<List<ProducerRecord<byte[], byte[]>>> write(String topic, RecordBlock block, int index, int sourcePartition, Headers headers) {
+return topics.partitionCount(topic).thenComposeAsync(count -> {
+Supplier<ProducerRecord<byte[], byte[]>> letter = () -> {
+requireOpen();
+return new DeadLetter(topic, sourcePartition < count ? sourcePartition : null, block.key(index), block.value(index), headers);
+};
+return settings.output().transactional() ? forATransaction(letter.get()) : producers.send(letter).thenApply(stored -> List.of());
+}, thread);
+}
+
+/** A letter that the broker has just refused would abort the next transaction too. */
+private CompletableFuture<List<ProducerRecord<byte[], byte[]>>> forATransaction(ProducerRecord<byte[], byte[]> letter) {
+Throwable refusal = checks.limitsOf(letter.topic()).refusalOf(letter, System::nanoTime);
+return refusal == null ? CompletableFuture.completedFuture(List.of(letter)) : CompletableFuture.failedFuture(refusal);
+}
 
     private void requireOpen() {
         if (closing) {
@@ -160,7 +149,7 @@ public final class DeadLetterSender implements LetterPublisher {
     }
 
     private void disconnect() {
-        topics.disconnect();
+        
         producers.all().forEach(DeadLetterProducer::disconnect);
     }
 
@@ -173,8 +162,7 @@ public final class DeadLetterSender implements LetterPublisher {
     }
 
     /** Letters not yet acknowledged are given up; their records are uncommitted. */
-    @Override
-    public CompletableFuture<Void> close() {
+    CompletableFuture<Void> close() {
         closing = true;
         thread.execute(() -> {
             try {

@@ -79,9 +79,18 @@ public final class CommitMetadata {
 
     static String encode(Marks all, Uuid topicId, int maxChars) {
         Marks marks = fittingPart(all, maxChars);
-        if (marks.isEmpty() || !fits(marks, maxChars)) {
-            return "";
-        }
+return fits(marks, maxChars) ? write(marks, topicId) : "";
+}
+
+/** Leaves out only attempts, so the text may be longer than asked for. */
+static String encodeWhole(Marks marks, Uuid topicId, int maxChars) {
+return write(withFittingRetries(marks, maxChars), topicId);
+}
+
+private static String write(Marks marks, Uuid topicId) {
+if (marks.isEmpty()) {
+return "";
+}
         ByteBuffer out = ByteBuffer.allocate((int) bound(marks))
                 .putLong(topicId.getMostSignificantBits())
                 .putLong(topicId.getLeastSignificantBits())
@@ -105,6 +114,11 @@ public final class CommitMetadata {
 
     /** Forgetting attempts costs less than repeating records, so the youngest retries go first, then the highest marks. */
     private static Marks fittingPart(Marks marks, int maxChars) {
+Marks fewer = withFittingRetries(marks, maxChars);
+return fits(fewer, maxChars) ? fewer : fewer.below(highest(fewer.base(), fewer.end(), cut -> fits(fewer.below(cut), maxChars)));
+}
+
+private static Marks withFittingRetries(Marks marks, int maxChars) {
         if (fits(marks, maxChars)) {
             return marks;
         }
@@ -114,11 +128,7 @@ public final class CommitMetadata {
             kept.removeAll(Set.copyOf(others.subList(count, others.size())));
             return marks.withRetries(kept);
         };
-        Marks fewer =
-                keeping.apply((int) highest(0, others.size(), count -> fits(keeping.apply((int) count), maxChars)));
-        return fits(fewer, maxChars)
-                ? fewer
-                : fewer.below(highest(fewer.base(), fewer.end(), cut -> fits(fewer.below(cut), maxChars)));
+        return keeping.apply((int) highest(0, others.size(), count -> fits(keeping.apply((int) count), maxChars)));
     }
 
     /** The highest number in the range for which the test holds, or the lowest if it holds for none. */

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class OffsetTracker {
 
-    /** So many records may always be under way, however little metadata the broker accepts. */
+    /** So many records may always be under way. Their marks fit a broker's usual limit, beside any parked keys. */
     private static final int LEAST_WINDOW = 64;
 
     private final OffsetSet open = new OffsetSet();
@@ -30,6 +30,7 @@ public final class OffsetTracker {
     private final TreeSet<Long> outOfTurn = new TreeSet<>();
     private final ParkedKeys parked;
     private final IntSupplier maxChars;
+private final boolean wholeMarks;
     private long frontier;
     /** The highest leader epoch seen. A position with it is valid anywhere below the frontier. */
     private int epoch;
@@ -52,8 +53,10 @@ public final class OffsetTracker {
      * Starts where the previous owner, or a seek, has left off.
      *
      * @param maxChars how much commit metadata the broker accepts
+     * @param wholeMarks whether marks must fit even where the broker accepts very little, at the cost of parallelism
      */
-    public OffsetTracker(Position start, @Nullable Marks inherited, IntSupplier maxChars) {
+    public OffsetTracker(Position start, @Nullable Marks inherited, IntSupplier maxChars, boolean wholeMarks) {
+this.wholeMarks = wholeMarks;
         this.maxChars = maxChars;
         parked = new ParkedKeys(inherited);
         frontier = start.offset();
@@ -269,7 +272,8 @@ public final class OffsetTracker {
     public boolean clearThrough(long offset, int retries) {
         if (offset > Math.max(clearedThrough, highestFinished)) {
             int holes = open.countThrough(offset);
-            if (holes > LEAST_WINDOW && !fits(holes, offset + 1 - open.first(), parked.size(), retries)) {
+            int leastWindow = wholeMarks && maxChars.getAsInt() < CommitMetadata.DEFAULT_MAX_CHARS ? 1 : LEAST_WINDOW;
+if (holes > leastWindow && !fits(holes, offset + 1 - open.first(), parked.size(), retries)) {
                 return false;
             }
         }

@@ -13,6 +13,7 @@ import io.penstock.internal.subscription.Position;
 import io.penstock.listener.Ordering;
 import java.util.List;
 import java.util.function.IntFunction;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +47,8 @@ public final class PartitionQueue {
     private final Acknowledgments acknowledgments;
     private final RecordOrder order;
     private final FailingKeys failingKeys;
+private final Outbox outbox;
+private final boolean publishes;
     private Runnable observer = () -> {};
 
     /** Volatile, so that a thread can tell without the lock that a failure needs no verdict. */
@@ -62,11 +65,12 @@ public final class PartitionQueue {
             TopicPartition partition,
             Position start,
             @Nullable Marks marks,
-            MemoryBudget budget,
-            QueueSettings settings) {
+            MemoryBudget budget, Outbox outbox, QueueSettings settings) {
+this.outbox = outbox;
+publishes = settings.publishes();
         this.partition = partition;
         clock = settings.clock();
-        tracker = new OffsetTracker(start, marks, settings.metadataChars());
+        tracker = new OffsetTracker(start, marks, settings.metadataChars(), settings.wholeMarks());
         account = budget.openAccount();
         held = new HeldChunks(budget, account);
         unrouted = new UnroutedRecords(held);
@@ -86,6 +90,7 @@ public final class PartitionQueue {
     /** The observer is run after each change, and may change the queue again. */
     public void observe(Runnable onChange) {
         observer = onChange;
+outbox.observe(onChange);
     }
 
     // Its life.
@@ -147,7 +152,7 @@ public final class PartitionQueue {
     }
 
     public boolean mayRun() {
-        return !paused && phase == Phase.OPEN;
+        return !paused && phase == Phase.OPEN && !outbox.isFull();
     }
 
     // Calls.
@@ -188,7 +193,10 @@ public final class PartitionQueue {
         if (isClosed()) {
             return;
         }
-        long first = records.apply(from).offset();
+        if (publishes) {
+outbox.collect(records, from, to);
+}
+long first = records.apply(from).offset();
         long last = records.apply(to - 1).offset();
         boolean plain = !awaitAcknowledgment
                 && histories.size() == 0
@@ -235,7 +243,7 @@ public final class PartitionQueue {
     /** It was taken and must run again, before those that follow it. Several come back in reverse order. */
     public void putBack(QueuedRecord record) {
         if (!isClosed()) {
-            record.setFiltered(false);
+            record.forgetCall();
             move(record, QueuedRecord.READY);
             observer.run();
         }
@@ -265,7 +273,7 @@ public final class PartitionQueue {
 
     /** The record keeps its place and holds no thread. */
     public void await(QueuedRecord record, RecordHistory.Wait wait) {
-        record.setFiltered(false);
+        record.forgetCall();
         histories.setWait(requireNonNull(record.history()), wait);
         move(record, QueuedRecord.WAITING);
         observer.run();
@@ -313,11 +321,20 @@ public final class PartitionQueue {
         return histories.at(unsentLetter) == null ? null : letterProblem;
     }
 
-    /** Finishes a record that has been skipped, or whose dead letter is stored. */
-    public void giveUp(QueuedRecord record) {
-        if (isClosed()) {
-            return;
-        }
+    /**
+     * Finishes a record that has been skipped, or has become a dead letter.
+     *
+     * @param unsent its letter, if that is to be stored with its progress
+     */
+public void giveUp(QueuedRecord record, List<ProducerRecord<byte[], byte[]>> unsent) {
+if (isClosed()) {
+return;
+}
+record.forgetCall();
+if (!unsent.isEmpty()) {
+record.setResults(unsent);
+outbox.collect(only -> record, 0, 1);
+}
         GiveUpRequest request = record.request();
         if (request == null) {
             tracker.finish(record.offset(), record.keyHash());
@@ -471,6 +488,16 @@ public final class PartitionQueue {
     /** Whether new records wait because so many of its records are failing. */
     public boolean isFullOfFailures() {
         return !order.isSequential() && unrouted.size() > 0 && !mayFailMore();
+    }
+
+    /** Safe without the lock. */
+    public Outbox outbox() {
+        return outbox;
+    }
+
+    /** Whether its calls have results. */
+    public boolean publishes() {
+        return publishes;
     }
 
     public RecordHistories histories() {

@@ -3,6 +3,7 @@ package io.penstock.internal.dispatch.queue;
 import io.penstock.internal.record.RecordBlock;
 import io.penstock.listener.RecordInfo;
 import java.util.List;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -43,6 +44,7 @@ public final class QueuedRecord {
     private boolean filtered;
     private boolean routed;
     private @Nullable RecordHistory history;
+private @Nullable List<ProducerRecord<byte[], byte[]>> results;
 
     QueuedRecord(RecordChunk chunk) {
         this.chunk = chunk;
@@ -134,10 +136,27 @@ public final class QueuedRecord {
         return filtered;
     }
 
-    /** The thread that calls the listener sets this without the lock, while the record is in its run. */
-    public void setFiltered(boolean isFiltered) {
-        filtered = isFiltered;
-    }
+/** The thread that calls the listener does this without the lock, while the record is in its run. */
+public void markFiltered() {
+filtered = true;
+}
+
+/** What is to be sent once it is finished. Set like {@link #markFiltered}. A batch's first record has all of the batch's. */
+public void setResults(List<ProducerRecord<byte[], byte[]>> newResults) {
+results = newResults;
+}
+
+@Nullable List<ProducerRecord<byte[], byte[]>> takeResults() {
+List<ProducerRecord<byte[], byte[]>> taken = results;
+results = null;
+return taken;
+}
+
+/** Its call counts for nothing. */
+void forgetCall() {
+filtered = false;
+results = null;
+}
 
     public @Nullable RecordHistory history() {
         return history;

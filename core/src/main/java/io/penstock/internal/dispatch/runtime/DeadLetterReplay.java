@@ -127,6 +127,13 @@ final class DeadLetterReplay {
                         replaying.tallies().get(Tally.DEAD_LETTERED)));
     }
 
+    /** Only a member's generation can fence the transactions of a second replay. */
+    private Subscription replaySubscription(Set<TopicPartition> partitions) {
+        return settings.output().transactional()
+                ? Subscription.topics(partitions.stream().map(TopicPartition::topic).distinct().toList())
+                : Subscription.manual(partitions);
+    }
+
     private DispatchSettings replaySettings(Set<TopicPartition> partitions) {
         Map<String, Object> properties = new HashMap<>(settings.properties());
         properties.remove(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG);
@@ -135,8 +142,9 @@ final class DeadLetterReplay {
         return DispatchSettings.builder(
                         settings.id() + "-replay",
                         settings.groupId() + "." + settings.id() + ".replay",
-                        Subscription.manual(partitions))
-                .properties(properties)
+                        replaySubscription(partitions))
+.properties(properties)
+.output(settings.output())
                 .maxBufferedBytes(Math.min(settings.maxBufferedBytes(), MAX_BUFFERED_BYTES))
                 .stallTimeout(settings.stallTimeout())
                 .onFailure(OnFailure.DEAD_LETTER)

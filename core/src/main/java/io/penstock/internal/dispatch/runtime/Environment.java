@@ -4,7 +4,7 @@ import io.penstock.internal.dispatch.CallObserver;
 import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.dispatch.execute.ThreadHost;
 import io.penstock.internal.dispatch.produce.DeadLetterFormat;
-import io.penstock.internal.dispatch.produce.LetterPublisher;
+import io.penstock.internal.dispatch.produce.Publisher;
 import io.penstock.internal.dispatch.time.Clock;
 import io.penstock.internal.dispatch.time.Timers;
 import io.penstock.internal.engine.Engine;
@@ -37,7 +37,7 @@ public interface Environment extends ThreadHost {
 
     Engine startEngine(EngineConfig config, EngineListener listener);
 
-    LetterPublisher publisher(DispatchSettings settings, DeadLetterFormat format, @Nullable CallObserver observer);
+    Publisher publisher(DispatchSettings settings, DeadLetterFormat format, @Nullable CallObserver observer);
 
     /** Takes a listener's share of the process's buffers. */
     BufferShare buffers(long maxBytes);

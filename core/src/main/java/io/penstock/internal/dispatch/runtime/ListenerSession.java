@@ -85,8 +85,9 @@ final class ListenerSession {
         model = DispatchModelChoice.of(settings).create(context);
         List<MemberPlan> plans = MemberPlan.of(settings, listener.subscription());
         buffers = listener.environment().buffers(settings.maxBufferedBytes());
-        // Each member has half for fetched bytes, and half for decoded ones.
-        bytesPerStage = () -> buffers.bytes().getAsLong() / (2L * plans.size());
+        // Each member has equal parts for fetched bytes, for decoded ones, and for results if it has any.
+long stages = context.writesWithProgress() ? 3 : 2;
+        bytesPerStage = () -> buffers.bytes().getAsLong() / (stages * plans.size());
         try {
             for (int i = 0; i < plans.size(); i++) {
                 members.add(new GroupMember(

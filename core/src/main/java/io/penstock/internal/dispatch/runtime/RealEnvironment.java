@@ -3,8 +3,8 @@ package io.penstock.internal.dispatch.runtime;
 import io.penstock.internal.dispatch.CallObserver;
 import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.dispatch.produce.DeadLetterFormat;
-import io.penstock.internal.dispatch.produce.DeadLetterSender;
-import io.penstock.internal.dispatch.produce.LetterPublisher;
+import io.penstock.internal.dispatch.produce.KafkaPublisher;
+import io.penstock.internal.dispatch.produce.Publisher;
 import io.penstock.internal.dispatch.time.Clock;
 import io.penstock.internal.dispatch.time.Timers;
 import io.penstock.internal.engine.Engine;
@@ -126,9 +126,9 @@ final class RealEnvironment implements Environment {
     }
 
     @Override
-    public LetterPublisher publisher(
+    public Publisher publisher(
             DispatchSettings settings, DeadLetterFormat format, @Nullable CallObserver observer) {
-        return new DeadLetterSender(settings, format, observer, threads);
+        return new KafkaPublisher(settings, format, observer, threads);
     }
 
     @Override

@@ -40,6 +40,11 @@ final class ReplayHandler implements RecordHandler {
     }
 
     @Override
+    public boolean publishes() {
+        return listener.publishes();
+    }
+
+    @Override
     public boolean acknowledges() {
         return listener.acknowledges();
     }

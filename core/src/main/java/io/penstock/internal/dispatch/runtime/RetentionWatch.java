@@ -9,6 +9,7 @@ import io.penstock.internal.dispatch.time.Clock;
 import io.penstock.internal.dispatch.time.Timers;
 import io.penstock.internal.engine.Engine;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -16,6 +17,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.TopicConfig;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -96,12 +98,21 @@ final class RetentionWatch {
         Long last = askedAt.get(topic);
         if (last == null || now - last >= LOOKUP_INTERVAL_NANOS) {
             askedAt.put(topic, now);
-            engine.retention(topic, LOOKUP_TIMEOUT)
+            engine.topicSettings(topic, List.of(TopicConfig.RETENTION_MS_CONFIG, TopicConfig.CLEANUP_POLICY_CONFIG), LOOKUP_TIMEOUT)
+.thenApply(RetentionWatch::retentionIn)
                     .whenCompleteAsync(
                             (retention, error) -> retentions.put(
                                     topic, error == null ? retention : retentions.getOrDefault(topic, USUAL_RETENTION)),
                             control);
         }
+    }
+
+    /** Throws if the broker has not told it. Where time removes no record, the answer is for ever. */
+    private static Duration retentionIn(Map<String, String> settings) {
+        long millis = Long.parseLong(settings.getOrDefault(TopicConfig.RETENTION_MS_CONFIG, "untold"));
+        String policy = settings.getOrDefault(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_DELETE);
+        boolean expires = millis >= 0 && policy.contains(TopicConfig.CLEANUP_POLICY_DELETE);
+        return expires ? Duration.ofMillis(millis) : ChronoUnit.FOREVER.getDuration();
     }
 
     private @Nullable String warningFor(PartitionReport report, long firstStart) {

@@ -49,7 +49,8 @@ final class StatusSnapshots {
             members.add(new ListenerStatus.Member(
                     member.clientId(), engine, member.dispatcher().consumedByTopic()));
             problems.addAll(engine.problems());
-            bytes += engine.bufferedBytes() + member.dispatcher().bytes();
+            waitingResults += member.dispatcher().waitingResults();
+bytes += engine.bufferedBytes() + member.dispatcher().bytes();
             for (TopicPartition partition : member.partitions()) {
                 PartitionReport report = member.report(partition);
                 if (report == null) {

@@ -47,7 +47,7 @@ class OffsetTrackerTest {
         Random random = new Random(seed);
         int gap = 1 << random.nextInt(12);
         double stuck = Math.pow(0.5, random.nextInt(5));
-        OffsetTracker tracker = new OffsetTracker(new Position(0, 0), null, () -> LIMIT);
+        OffsetTracker tracker = new OffsetTracker(new Position(0, 0), null, () -> LIMIT, false);
         List<Long> started = new ArrayList<>();
         List<Long> unfinished = new ArrayList<>();
         for (long offset = 0; ; offset += 1 + random.nextInt(gap)) {
@@ -160,7 +160,7 @@ class OffsetTrackerTest {
     }
 
     private static OffsetTracker tracking(List<Long> offsets, long end) {
-        OffsetTracker tracker = new OffsetTracker(new Position(0, 0), null, () -> LIMIT);
+        OffsetTracker tracker = new OffsetTracker(new Position(0, 0), null, () -> LIMIT, false);
         read(tracker, offsets, end);
         return tracker;
     }
@@ -186,7 +186,7 @@ class OffsetTrackerTest {
         OffsetAndMetadata commit = tracker.progress(List.of()).toCommit(TOPIC, maxChars);
         assertThat(commit.metadata().length()).isLessThanOrEqualTo(maxChars);
         Marks marks = CommitMetadata.decode(commit.metadata(), TOPIC, commit.offset());
-        return new OffsetTracker(new Position(commit.offset(), 0), marks, () -> maxChars);
+        return new OffsetTracker(new Position(commit.offset(), 0), marks, () -> maxChars, false);
     }
 
     /** What the owner after a commit would deliver. */

@@ -31,13 +31,20 @@ record Scenario(
         long callNanos,
         int stuckOneIn,
         LogChanges logChanges,
-        int disturbances) {
+        int disturbances,
+Output output) {
 
     enum Completion {
         RETURN,
         STAGE,
         ACKNOWLEDGMENT
     }
+
+    enum Output {
+NONE,
+RESULTS,
+TRANSACTIONS
+}
 
     enum LogChanges {
         SEEKS,
@@ -80,7 +87,8 @@ record Scenario(
                 pick(dice, Agenda.MICROSECOND, 50 * Agenda.MICROSECOND, 3 * Agenda.MILLISECOND),
                 pick(dice, 0, 15, 50),
                 cuts ? LogChanges.CUTS : LogChanges.SEEKS,
-                dice.nextInt(12));
+                dice.nextInt(12),
+pick(dice, Output.NONE, Output.NONE, Output.RESULTS, completion == Completion.ACKNOWLEDGMENT ? Output.NONE : Output.TRANSACTIONS));
     }
 
     /** More partitions than the budget holds batches, each with one key, and a worker for each. */
@@ -102,14 +110,21 @@ record Scenario(
                 4096,
                 200 * Agenda.MILLISECOND,
                 0,
-                LogChanges.SEEKS,
-                0);
+                LogChanges.SEEKS, 0, Output.NONE);
     }
 
     @SafeVarargs
     private static <T> T pick(SplittableRandom dice, T... choices) {
         return choices[dice.nextInt(choices.length)];
     }
+
+boolean publishes() {
+return output != Output.NONE;
+}
+
+boolean isTransactional() {
+return output == Output.TRANSACTIONS;
+}
 
     boolean acknowledgesCumulatively() {
         return completion == Completion.ACKNOWLEDGMENT && dispatch == Dispatch.THREAD_PER_CONSUMER;

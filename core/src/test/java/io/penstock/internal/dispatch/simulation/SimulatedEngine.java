@@ -14,11 +14,14 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.CloseOptions.GroupMembershipOperation;
+import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetAndTimestamp;
 import org.apache.kafka.common.PartitionInfo;
@@ -46,13 +49,16 @@ final class SimulatedEngine implements Engine {
     private final Set<TopicPartition> owned = new HashSet<>();
     private final Set<TopicPartition> revoking = new HashSet<>();
     private final FetchedBatches.Storage storage;
-    private boolean fetchIsDue;
+    private final String memberId;
+private int generation;
+private boolean fetchIsDue;
 
     SimulatedEngine(Agenda agenda, SimulatedGroup group, SimulatedProcess process, GroupMember member) {
         this.agenda = agenda;
         this.group = group;
         this.process = process;
         this.member = member;
+memberId = "member-" + agenda.steps() + "-" + member.clientId() + "-" + agenda.dice.nextLong();
         thread = agenda.serialExecutor();
         commits = agenda.serialExecutor();
         storage = new FetchedBatches.Storage() {
@@ -69,6 +75,16 @@ final class SimulatedEngine implements Engine {
     }
 
     // What the group does to it.
+
+    @SuppressWarnings("removal")
+    ConsumerGroupMetadata identity() {
+        return new ConsumerGroupMetadata("group", generation, memberId, Optional.empty());
+    }
+
+    /** Under KIP-848 a member can gain and lose partitions without this. */
+    void nextGeneration() {
+        generation++;
+    }
 
     void assign(SimulatedLog log) {
         TopicPartition partition = log.partition;
@@ -210,9 +226,24 @@ final class SimulatedEngine implements Engine {
     }
 
     @Override
-    public CompletableFuture<Duration> retention(String topic, Duration timeout) {
-        return CompletableFuture.completedFuture(Duration.ofDays(7));
-    }
+    public CompletableFuture<Map<String, String>> topicSettings(String topic, List<String> names, Duration timeout) {
+return CompletableFuture.completedFuture(Map.of("retention.ms", "604800000"));
+}
+
+@Override
+public CompletableFuture<Ownership> ownership(List<PartitionFeed> asked) {
+return CompletableFuture.supplyAsync(() -> {
+Set<PartitionFeed> open = asked.stream().filter(PartitionFeed::isOpen).collect(Collectors.toSet());
+open.forEach(feed -> group.beginTransaction(feed.partition()));
+return new Ownership(identity(), open);
+}, thread);
+}
+
+@Override
+public CompletableFuture<Map<TopicPartition, OffsetAndMetadata>> committed(Set<TopicPartition> partitions, Duration timeout) {
+return CompletableFuture.supplyAsync(() -> partitions.stream().filter(partition -> group.log(partition).committed != null)
+.collect(Collectors.toMap(partition -> partition, partition -> group.log(partition).committed)), commits);
+}
 
     @Override
     public EngineStatus status() {
@@ -243,11 +274,7 @@ final class SimulatedEngine implements Engine {
         throw new UnsupportedOperationException();
     }
 
-    @Override
-    public CompletableFuture<Map<TopicPartition, OffsetAndMetadata>> committed(
-            Set<TopicPartition> partitions, Duration timeout) {
-        throw new UnsupportedOperationException();
-    }
+    
 
     @Override
     public CompletableFuture<Map<String, List<PartitionInfo>>> describeTopics(Set<String> topics, Duration timeout) {

@@ -3,7 +3,9 @@ package io.penstock.internal.dispatch.simulation;
 import io.penstock.internal.dispatch.Call;
 import io.penstock.internal.dispatch.RecordHandler;
 import io.penstock.internal.dispatch.produce.FailureDescription;
-import io.penstock.internal.dispatch.produce.LetterPublisher;
+import io.penstock.internal.dispatch.produce.Publisher;
+import io.penstock.internal.dispatch.produce.ResultSender;
+import io.penstock.internal.dispatch.produce.TransactionSender;
 import io.penstock.internal.dispatch.simulation.SimulatedLog.Entry;
 import io.penstock.internal.record.RecordBlock;
 import io.penstock.listener.Acknowledgment;
@@ -18,13 +20,14 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One process's listener and dead-letter publisher. It fails as its records' fates say, and reports all to the ledgers. */
-final class SimulatedListener implements RecordHandler, LetterPublisher {
+/** One process's listener and publisher. It fails as its records' fates say, and reports all to the ledgers. */
+final class SimulatedListener implements RecordHandler, Publisher {
 
     private static final Logger LOG = LoggerFactory.getLogger(SimulatedListener.class);
     static final Duration FIRST_DELAY = Duration.ofMillis(40);
@@ -36,6 +39,7 @@ final class SimulatedListener implements RecordHandler, LetterPublisher {
     private final Agenda agenda;
     private final Scenario scenario;
     private final Conditions conditions;
+private final SimulatedOutput output;
     private final Ledger[] ledgers;
     private final List<Visit> open = new ArrayList<>();
     /** The ledger under which each record was last called or given up, since its letter may come after a seek. */
@@ -78,7 +82,8 @@ final class SimulatedListener implements RecordHandler, LetterPublisher {
         }
     }
 
-    SimulatedListener(Agenda agenda, Scenario scenario, Conditions conditions) {
+    SimulatedListener(Agenda agenda, Scenario scenario, Conditions conditions, SimulatedOutput output) {
+this.output = output;
         this.agenda = agenda;
         this.scenario = scenario;
         this.conditions = conditions;
@@ -103,6 +108,11 @@ final class SimulatedListener implements RecordHandler, LetterPublisher {
     public boolean acknowledges() {
         return scenario.completion() == Scenario.Completion.ACKNOWLEDGMENT;
     }
+
+@Override
+public boolean publishes() {
+return scenario.publishes();
+}
 
     /** A thread has claimed this call. */
     Visit begin(Call call) {
@@ -169,11 +179,11 @@ final class SimulatedListener implements RecordHandler, LetterPublisher {
         Visit visit = returning;
         Scenario.Completion completion = scenario.completion();
         if (completion == Scenario.Completion.STAGE) {
-            CompletableFuture<Void> stage = new CompletableFuture<>();
+            CompletableFuture<Object> stage = new CompletableFuture<>();
             agenda.after(visit.nanos, () -> {
                 end(visit, false);
                 if (visit.error == null) {
-                    stage.complete(null);
+                    stage.complete(resultsOf(visit));
                 } else {
                     stage.completeExceptionally(visit.error);
                 }
@@ -182,14 +192,23 @@ final class SimulatedListener implements RecordHandler, LetterPublisher {
         }
         if (completion == Scenario.Completion.ACKNOWLEDGMENT && visit.error == null) {
             acknowledgeLater(visit, call.acknowledgment());
-            return null;
+return returned(visit);
         }
         end(visit, false);
         if (visit.error != null) {
             throw visit.error;
-        }
-        return null;
-    }
+}
+return returned(visit);
+}
+
+private CompletionStage<?> returned(Visit visit) {
+return scenario.publishes() ? CompletableFuture.completedFuture(resultsOf(visit)) : null;
+}
+
+private List<ProducerRecord<byte[], byte[]>> resultsOf(Visit visit) {
+return !scenario.publishes() ? null : IntStream.range(0, visit.entries.size())
+.mapToObj(i -> output.result(visit.under.get(i), visit.entries.get(i), () -> visit.error == null && !open.contains(visit))).toList();
+}
 
     private void acknowledgeLater(Visit visit, Acknowledgment acknowledgment) {
         boolean cumulative = scenario.acknowledgesCumulatively();
@@ -218,7 +237,7 @@ final class SimulatedListener implements RecordHandler, LetterPublisher {
             if (visit.error != null) {
                 conditions.failed.add(entry);
             }
-            boolean requested = ledger.wasRequested(entry);
+            boolean requested = canSucceedAlone(visit) && ledger.wasRequested(entry);
             if (visit.abandoned) {
                 // Nobody may be waiting for it any more, so it may count as finished, or not.
                 ledger.endedInDoubt(entry, visit.error == null);
@@ -229,6 +248,10 @@ final class SimulatedListener implements RecordHandler, LetterPublisher {
             }
         }
     }
+
+private boolean canSucceedAlone(Visit visit) {
+return visit.entries.size() == 1 || !scenario.publishes();
+}
 
     /** A record that is in a call, or one of the first few that are not finished. Null if there is none. */
     Entry pickToGiveUp(Ledger ledger) {
@@ -253,30 +276,58 @@ final class SimulatedListener implements RecordHandler, LetterPublisher {
     /** The interrupt came after the call had returned, and dispatch cannot know that it did no harm. */
     void interruptedAfterItsEnd(Visit visit) {
         for (int i = 0; i < visit.entries.size() && visit.error == null && !open.contains(visit); i++) {
-            if (!visit.under.get(i).wasRequested(visit.entries.get(i))) {
+            if (!canSucceedAlone(visit) || !visit.under.get(i).wasRequested(visit.entries.get(i))) {
                 visit.under.get(i).takeBackSuccess(visit.entries.get(i));
             }
         }
     }
 
     @Override
-    public void send(
-            RecordBlock block, int index, RecordInfo info, FailureDescription diagnosis, Consumer<Throwable> done) {
+    public CompletableFuture<List<ProducerRecord<byte[], byte[]>>> sendLetter(RecordBlock block, int index, RecordInfo info, FailureDescription diagnosis) {
+CompletableFuture<List<ProducerRecord<byte[], byte[]>>> done = new CompletableFuture<>();
         Entry entry = ledgers[info.partition()].log.entryOf(info);
         Ledger ledger = lastLedgers.get(entry);
         ledger.letterSent(entry);
         agenda.after(agenda.hiccup() + Agenda.MILLISECOND, () -> {
             if (agenda.nanos() < conditions.lettersRefusedUntil) {
-                done.accept(UNREACHABLE);
+                done.completeExceptionally(UNREACHABLE);
             } else {
                 if (block.timestamp(index) != info.timestamp() && !ledger.isOver()) {
                     throw new AssertionError("The bytes of " + entry + " changed before its letter was stored");
                 }
                 ledger.givenUp(entry);
-                done.accept(null);
-            }
-        });
-    }
+                if (scenario.isTransactional()) {
+done.complete(List.of(output.result(ledger, entry, () -> true)));
+} else {
+ledger.log.published[entry.id()]++;
+done.complete(List.of());
+}
+}
+});
+return done;
+}
+
+@Override
+public boolean admits(List<ProducerRecord<byte[], byte[]>> results) {
+return scenario.completion() == Scenario.Completion.ACKNOWLEDGMENT || !agenda.oneIn(10);
+}
+
+@Override
+public CompletableFuture<Boolean> check(List<ProducerRecord<byte[], byte[]>> results) {
+CompletableFuture<Boolean> inDoubt = new CompletableFuture<>();
+agenda.after(agenda.hiccup(), () -> inDoubt.complete(agenda.oneIn(2)));
+return inDoubt;
+}
+
+@Override
+public ResultSender resultSender(String clientId) {
+return output;
+}
+
+@Override
+public TransactionSender transactionSender(String clientId, String instanceId) {
+return output;
+}
 
     @Override
     public CompletableFuture<Void> close() {

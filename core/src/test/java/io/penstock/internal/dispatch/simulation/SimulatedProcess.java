@@ -9,7 +9,7 @@ import io.penstock.internal.dispatch.execute.Caller;
 import io.penstock.internal.dispatch.execute.Rest;
 import io.penstock.internal.dispatch.partition.GroupMember;
 import io.penstock.internal.dispatch.produce.DeadLetterFormat;
-import io.penstock.internal.dispatch.produce.LetterPublisher;
+import io.penstock.internal.dispatch.produce.Publisher;
 import io.penstock.internal.dispatch.runtime.Environment;
 import io.penstock.internal.dispatch.runtime.ListenerRuntimes;
 import io.penstock.internal.dispatch.time.Clock;
@@ -262,12 +262,12 @@ final class SimulatedProcess implements Environment {
     }
 
     @Override
-    public LetterPublisher publisher(DispatchSettings settings, DeadLetterFormat format, CallObserver observer) {
+    public Publisher publisher(DispatchSettings settings, DeadLetterFormat format, CallObserver observer) {
         return listener;
     }
 
     @Override
     public BufferShare buffers(long maxBytes) {
-        return new BufferShare(() -> stageBytes * 2 * scenario.consumers(), () -> {});
+        return new BufferShare(() -> stageBytes * (scenario.publishes() ? 3 : 2) * scenario.consumers(), () -> {});
     }
 }

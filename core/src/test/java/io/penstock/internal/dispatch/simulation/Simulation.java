@@ -39,6 +39,7 @@ public final class Simulation {
     private final Agenda agenda;
     private final Scenario scenario;
     private final SimulatedGroup group;
+private final SimulatedOutput output;
     private final SimulatedListener.Conditions conditions = new SimulatedListener.Conditions();
     private final List<SimulatedProcess> processes = new ArrayList<>();
     private final List<CompletableFuture<?>> requests = new ArrayList<>();
@@ -51,6 +52,7 @@ public final class Simulation {
         agenda = new Agenda(seed);
         scenario = Scenario.of(agenda.dice);
         group = new SimulatedGroup(agenda, scenario);
+output = new SimulatedOutput(agenda, scenario, group);
     }
 
     /** Throws an error that names the seed if anything is wrong. */
@@ -88,7 +90,7 @@ public final class Simulation {
         int later = scenario.disturbances() == 0 ? 0 : scenario.records() / 4;
         group.logs.forEach(log -> log.append(scenario.records() - later));
         for (int count = scenario.disturbances() == 0 ? 1 : 2; count > 0; count--) {
-            SimulatedListener listener = new SimulatedListener(agenda, scenario, conditions);
+            SimulatedListener listener = new SimulatedListener(agenda, scenario, conditions, output);
             processes.add(new SimulatedProcess(agenda, scenario, group, listener, settings()));
         }
         processes.get(0).runtime.start();
@@ -129,7 +131,8 @@ public final class Simulation {
                 .workers(scenario.workers())
                 .consumers(scenario.consumers())
                 .onFailure(scenario.onFailure())
-                .batchMaxSize(6)
+                .output(new DispatchSettings.Output(null, scenario.isTransactional(), Map.of()))
+.batchMaxSize(6)
                 .batchMaxWait(Duration.ofMillis(agenda.oneIn(3) ? 20 : 0))
                 .retry(new DispatchSettings.Retry(
                         2, SimulatedListener.FIRST_DELAY, 4, Duration.ofMillis(600), List.of()))
@@ -161,7 +164,7 @@ public final class Simulation {
         SimulatedProcess process = processes.get(agenda.dice.nextInt(processes.size()));
         SimulatedEngine owner = group.owner(log);
         long aWhile = agenda.dice.nextLong(400 * Agenda.MILLISECOND);
-        int kind = agenda.dice.nextInt(16);
+        int kind = agenda.dice.nextInt(scenario.publishes() ? 20 : 16);
         LOG.debug("{} ms: disturbance {} for {}", agenda.nanos() / Agenda.MILLISECOND, kind, log.partition);
         switch (kind) {
             case 0, 1 -> group.rebalance(log, false);
@@ -178,7 +181,9 @@ public final class Simulation {
                 group.logChanged();
             }
             case 11, 12 -> changePosition(log, owner);
-            default -> giveUp(log, owner);
+            case 16, 17, 18 -> output.troubleFor(aWhile);
+case 19 -> group.members().forEach(SimulatedEngine::nextGeneration);
+default -> giveUp(log, owner);
         }
     }
 
@@ -196,7 +201,8 @@ public final class Simulation {
             group.logChanged();
         } else if (owner != null) {
             long target = agenda.dice.nextLong(log.start(), log.end() + 1);
-            requests.add(owner.process.runtime.seek(log.partition, SeekTarget.offset(target)));
+            log.seeks.add(target);
+requests.add(owner.process.runtime.seek(log.partition, SeekTarget.offset(target)));
         }
     }
 
@@ -221,6 +227,7 @@ public final class Simulation {
         conditions.outageUntil = 0;
         conditions.lettersRefusedUntil = 0;
         group.refuseCommitsFor(0);
+output.troubleFor(0);
         await(
                 "the stops have ended",
                 () -> processes.stream()
@@ -307,7 +314,9 @@ public final class Simulation {
     /** Beyond its allowance a member may hold the batch that came last, an oversized one, and one for a second decoder. */
     private void checkBudget() {
         long histories = 500L * conditions.failed.size();
-        long most = scenario.stageBytes() + 3 * scenario.largestChunk() + histories;
+        // The calls that are under way when the room for results runs out still add theirs.
+long results = scenario.publishes() ? 2 * scenario.stageBytes() + 3 * scenario.largestChunk() : 0;
+long most = scenario.stageBytes() + 3 * scenario.largestChunk() + histories + results;
         for (SimulatedEngine engine : group.members()) {
             long bytes = engine.member.dispatcher().bytes();
             if (bytes > most || bytes < 0) {
