@@ -45,6 +45,9 @@ final class EndpointOperation {
         }
     }
 
+    /** The fields of an entry of {@code stalled}, but for {@code lastError}, which a record that still runs has not. */
+    private static final Set<String> STALLED_RECORD = Set.of("topic", "partition", "offset", "ageSeconds", "attempts");
+
     private final String name;
     private final Set<String> fieldNames;
     private final List<String> sentAsNull;
@@ -105,8 +108,12 @@ final class EndpointOperation {
     }
 
     private void refuseUnusedFields(Kind kind) {
+        // In a whole entry of "stalled", the other fields only describe the record that topic, partition and offset
+        // name.
+        boolean pasted = (kind == Kind.SKIP || kind == Kind.DEAD_LETTER) && fieldNames.containsAll(STALLED_RECORD);
         List<String> unused = fieldNames.stream()
                 .filter(field -> !kind.fields.contains(field))
+                .filter(field -> !(pasted && (STALLED_RECORD.contains(field) || field.equals("lastError"))))
                 .toList();
         if (!unused.isEmpty()) {
             throw new IllegalArgumentException("Nothing was done, because " + name + " does not use " + quoted(unused)

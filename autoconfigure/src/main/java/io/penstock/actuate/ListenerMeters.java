@@ -45,6 +45,7 @@ final class ListenerMeters {
         this.meters = new MeterGroup(registry, tags);
         this.clientMeters = new KafkaClientMeters(registry, listener.settings().id(), status);
         addCounts(listener);
+        addOutput(listener);
         addLevels(listener.settings());
         addActivity("penstock.commits", "Commits", EngineStatus::commits);
         addActivity("penstock.rebalances", "Rebalances", EngineStatus::rebalances);
@@ -100,6 +101,19 @@ final class ListenerMeters {
                 (double) listener.count(Tally.STALLS));
     }
 
+    private void addOutput(ListenerRuntime listener) {
+        meters.counter("penstock.results", "Results that the broker has stored, and committed under exactly-once", () ->
+                (double) listener.count(Tally.RESULTS));
+        meters.gauge("penstock.results.waiting", "Results that the broker has not stored yet", () ->
+                (double) status.get().waitingResults());
+        if (listener.settings().output().transactional()) {
+            Map.of("committed", Tally.TRANSACTIONS, "aborted", Tally.ABORTS)
+                    .forEach((outcome, tally) -> meters.tagged("outcome", outcome)
+                            .counter("penstock.transactions", "Kafka transactions by outcome", () ->
+                                    (double) listener.count(tally)));
+        }
+    }
+
     private void addLevels(DispatchSettings settings) {
         for (ListenerCondition condition : ListenerCondition.values()) {
             meters.tagged("state", word(condition))
@@ -122,7 +136,7 @@ final class ListenerMeters {
                 () -> status.get().workers());
         meters.gauge(
                 "penstock.workers.busy", "Calls running now", () -> status.get().busyWorkers());
-        meters.gauge("penstock.buffer.used", "bytes", "Fetched and decoded bytes", () ->
+        meters.gauge("penstock.buffer.used", "bytes", "Fetched and decoded bytes, and waiting results", () ->
                 (double) status.get().bufferedBytes());
         meters.gauge(
                 "penstock.buffer.limit", "bytes", "max-buffered-bytes", () -> (double) settings.maxBufferedBytes());

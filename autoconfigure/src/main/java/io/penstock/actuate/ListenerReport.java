@@ -5,6 +5,7 @@ import io.penstock.internal.dispatch.ListenerStatus;
 import io.penstock.internal.dispatch.ListenerStatus.Member;
 import io.penstock.internal.dispatch.ListenerStatus.Partition;
 import io.penstock.internal.dispatch.ListenerStatus.Unfinished;
+import io.penstock.internal.dispatch.Tally;
 import io.penstock.internal.subscription.Subscription;
 import io.penstock.internal.support.OneLine;
 import io.penstock.internal.support.Standstill;
@@ -55,6 +56,20 @@ final class ListenerReport {
         if (!warnings.isEmpty()) {
             summary.put("warnings", warnings.stream().limit(MAX_STALLS).toList());
         }
+        if (listener.publishes()) {
+            summary.put(
+                    "results",
+                    counts("sent", listener.runtime().count(Tally.RESULTS), "waiting", status.waitingResults()));
+        }
+        if (listener.runtime().settings().output().transactional()) {
+            summary.put(
+                    "transactions",
+                    counts(
+                            "committed",
+                            listener.runtime().count(Tally.TRANSACTIONS),
+                            "aborted",
+                            listener.runtime().count(Tally.ABORTS)));
+        }
         if (status.breakerOpen()) {
             summary.put("circuitBreaker", "open");
         }
@@ -62,6 +77,13 @@ final class ListenerReport {
             summary.put("stalled", stalls(status));
         }
         return summary;
+    }
+
+    private static Map<String, Long> counts(String first, long firstCount, String second, long secondCount) {
+        Map<String, Long> counts = new LinkedHashMap<>();
+        counts.put(first, firstCount);
+        counts.put(second, secondCount);
+        return counts;
     }
 
     /** A member knows the cluster's id once a broker has told it of the topics. */

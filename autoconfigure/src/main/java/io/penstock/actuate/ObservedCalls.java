@@ -6,6 +6,7 @@ import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import io.micrometer.observation.transport.Kind;
 import io.micrometer.observation.transport.ReceiverContext;
+import io.micrometer.observation.transport.SenderContext;
 import io.penstock.internal.dispatch.Call;
 import io.penstock.internal.dispatch.CallObserver;
 import io.penstock.internal.dispatch.DispatchSettings;
@@ -13,6 +14,8 @@ import io.penstock.internal.support.Causes;
 import io.penstock.internal.support.PenstockThreads;
 import io.penstock.listener.RecordInfo;
 import java.util.List;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
@@ -25,6 +28,7 @@ import org.slf4j.MDC;
  */
 final class ObservedCalls implements CallObserver {
 
+    private static final String KAFKA = "Apache Kafka";
     private static final String LISTENER = "penstock.listener";
     private static final String TOPIC = "kafka.topic";
     private static final String PARTITION = "kafka.partition";
@@ -61,7 +65,11 @@ final class ObservedCalls implements CallObserver {
     private Observation describe(String name, Kind kind, Headers headers, String topic, String operation) {
         ReceiverContext<Headers> context = new ReceiverContext<>(ObservedCalls::header, kind);
         context.setCarrier(headers);
-        context.setRemoteServiceName("Apache Kafka");
+        context.setRemoteServiceName(KAFKA);
+        return describe(name, context, topic, operation);
+    }
+
+    private Observation describe(String name, Observation.Context context, String topic, String operation) {
         return Observation.createNotStarted(name, () -> context, registry)
                 .contextualName(topic + " " + operation)
                 .lowCardinalityKeyValue("listener", settings.id())
@@ -84,7 +92,7 @@ final class ObservedCalls implements CallObserver {
         MDC.put(TOPIC, record.topic());
         MDC.put(PARTITION, partition);
         MDC.put(OFFSET, offset);
-        return new OpenSpan(observation, scope, threads);
+        return new OpenSpan(observation, scope);
     }
 
     private static @Nullable String header(Headers headers, String name) {
@@ -92,7 +100,36 @@ final class ObservedCalls implements CallObserver {
         return header == null || header.value() == null ? null : new String(header.value(), UTF_8);
     }
 
-    private record OpenSpan(Observation observation, Observation.Scope scope, PenstockThreads threads) implements Span {
+    /** One observation for each topic, whose trace headers take the place of any that a result was given. */
+    private void observePublishing(List<ProducerRecord<byte[], byte[]>> results) {
+        results.stream().collect(Collectors.groupingBy(ProducerRecord::topic)).forEach((topic, ofTopic) -> {
+            SenderContext<List<ProducerRecord<byte[], byte[]>>> context = new SenderContext<>(
+                    (carrier, name, value) -> ofTopic.forEach(
+                            result -> result.headers().remove(name).add(name, value.getBytes(UTF_8))),
+                    Kind.PRODUCER);
+            context.setCarrier(ofTopic);
+            context.setRemoteServiceName(KAFKA);
+            describe("penstock.publish", context, topic, "send")
+                    .highCardinalityKeyValue("messaging.batch.message_count", Integer.toString(ofTopic.size()))
+                    .start()
+                    .stop();
+        });
+    }
+
+    private final class OpenSpan implements Span {
+        private final Observation observation;
+        private final Observation.Scope scope;
+
+        OpenSpan(Observation observation, Observation.Scope scope) {
+            this.observation = observation;
+            this.scope = scope;
+        }
+
+        /** The thread that ends a stage may be in another trace, so the call's scope is opened anew. */
+        @Override
+        public void publishing(List<ProducerRecord<byte[], byte[]>> results) {
+            threads.runHere(() -> observation.scoped(() -> observePublishing(results)));
+        }
 
         @Override
         public void leaveThread() {

@@ -32,4 +32,7 @@ public @interface ConsumerListener {
 
     /** The consumer group, unless {@code penstock.listeners.<id>.group-id} names another. */
     String groupId() default "";
+
+    /** The topic for what the method returns, unless {@code penstock.listeners.<id>.send-to} names another. */
+    String sendTo() default "";
 }

@@ -22,6 +22,7 @@ public record ListenerDefinition(
         String topicPattern,
         List<String> partitions,
         String groupId,
+        String sendTo,
         Map<String, String> settings,
         Target target) {
 
@@ -70,6 +71,7 @@ public record ListenerDefinition(
         private String topicPattern = "";
         private List<String> partitions = List.of();
         private String groupId = "";
+        private String sendTo = "";
 
         private Builder(String id) {
             this.id = id;
@@ -92,6 +94,12 @@ public record ListenerDefinition(
 
         public Builder groupId(String group) {
             groupId = group;
+            return this;
+        }
+
+        /** The topic for what the {@linkplain #method method} returns. */
+        public Builder sendTo(String topic) {
+            sendTo = topic;
             return this;
         }
 
@@ -126,7 +134,7 @@ public record ListenerDefinition(
         }
 
         private ListenerDefinition calling(Target target) {
-            return new ListenerDefinition(id, topics, topicPattern, partitions, groupId, settings, target);
+            return new ListenerDefinition(id, topics, topicPattern, partitions, groupId, sendTo, settings, target);
         }
     }
 }

@@ -221,7 +221,7 @@ class DeclarationTest {
             future               | returns Future
             nestedStage          | thenCompose
             async                | committed before they are handled
-            sendTo               | @SendTo has no effect
+            sendTo               | returns nothing that could be sent to 'replies'
             retryTopics          | on-failure
             notOfTheBean         | static
             pastTheProxy         | private or final

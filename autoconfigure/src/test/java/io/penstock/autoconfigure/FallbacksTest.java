@@ -153,7 +153,7 @@ class FallbacksTest {
                 .setting("auto-startup", autoStartup)
                 .handler(String.class, value -> {});
         return new SettingsResolver(context, new SpringKafkaFallbacks(context))
-                .resolve(feed, false)
+                .resolve(feed, false, true)
                 .dispatch()
                 .properties()
                 .get("bootstrap.servers");

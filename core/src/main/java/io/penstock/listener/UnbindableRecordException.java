@@ -1,7 +1,6 @@
 package io.penstock.listener;
 
 import io.penstock.internal.support.Causes;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +21,7 @@ public class UnbindableRecordException extends RuntimeException {
     }
 
     public UnbindableRecordException(String message, @Nullable Throwable cause, boolean key) {
-        super(message, cause == null ? null : withoutMessages(cause));
+        super(message, cause == null ? null : Causes.withoutMessages(cause));
         this.original = cause;
         this.key = key;
     }
@@ -35,15 +34,5 @@ public class UnbindableRecordException extends RuntimeException {
     /** Whether the fault lies in the record's key. */
     public boolean isKey() {
         return key;
-    }
-
-    private static @Nullable Throwable withoutMessages(Throwable cause) {
-        List<Throwable> chain = Causes.chain(cause);
-        Throwable outline = null;
-        for (int i = chain.size() - 1; i >= 0; i--) {
-            outline = new Exception(chain.get(i).getClass().getName() + " (message withheld)", outline);
-            outline.setStackTrace(chain.get(i).getStackTrace());
-        }
-        return outline;
     }
 }

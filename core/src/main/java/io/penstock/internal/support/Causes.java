@@ -87,6 +87,17 @@ public final class Causes {
         return Objects.requireNonNull(copy);
     }
 
+    /** A copy of the chain with only class names and frames, for errors whose messages may quote a payload. */
+    public static @Nullable Throwable withoutMessages(Throwable cause) {
+        List<Throwable> chain = chain(cause);
+        Throwable outline = null;
+        for (int i = chain.size() - 1; i >= 0; i--) {
+            outline = new Exception(chain.get(i).getClass().getName() + " (message withheld)", outline);
+            outline.setStackTrace(chain.get(i).getStackTrace());
+        }
+        return outline;
+    }
+
     private static String printWithMessages(Throwable error, List<Throwable> chain) {
         // Loggers ask for the message and the frames themselves, which an overridden toString() need not do.
         return print(error)

@@ -9,6 +9,8 @@ import io.penstock.listener.UnbindableRecordException;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 import java.util.function.Supplier;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +38,10 @@ interface Decoder {
      * @param reader made when first needed, since most types that a deserializer returns were never meant for JSON
      */
     record Deserializing(
-            RecordPart part, ThreadSafeDeserializers deserializers, Class<?> wanted, Supplier<BytesReader> reader)
+            RecordPart part,
+            SerdeInstances<Deserializer<?>> deserializers,
+            Class<?> wanted,
+            Supplier<BytesReader> reader)
             implements Decoder {
 
         @Override
@@ -47,7 +52,7 @@ interface Decoder {
             }
             Object result;
             try {
-                result = deserializers.deserialize(block.partition().topic(), block.headers(index), bytes);
+                result = deserialize(block.partition().topic(), block.headers(index), bytes);
             } catch (Throwable e) {
                 // Kotlin and Lombok let a deserializer throw checked exceptions that it does not declare.
                 Optional<UnbindableRecordException> certain = Causes.find(e, UnbindableRecordException.class);
@@ -62,6 +67,19 @@ interface Decoder {
             return result == null || wanted.isInstance(result)
                     ? result
                     : reader.get().read(bytesOf(result));
+        }
+
+        private @Nullable Object deserialize(String topic, Headers headers, byte[] bytes) throws InterruptedException {
+            Deserializer<?> deserializer = deserializers.take();
+            try {
+                Object result = deserializer.deserialize(topic, headers, bytes);
+                if (result == null) {
+                    DeserializerClasses.throwReportedFailure(headers);
+                }
+                return result;
+            } finally {
+                deserializers.giveBack(deserializer);
+            }
         }
 
         private UnbindableRecordException refusal(Throwable error, byte[] bytes) {

@@ -2,41 +2,33 @@ package io.penstock.autoconfigure.internal.binding;
 
 import io.penstock.autoconfigure.internal.springkafka.DeserializerClasses;
 import io.penstock.container.ListenerConfigurationException;
-import io.penstock.internal.support.Causes;
-import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Stream;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
-import org.springframework.beans.BeanUtils;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 
-/** Makes one listener's decoders from its deserializer settings, and closes the deserializers that they use.
- * Only the thread that binds the listener changes its state. */
-final class DecoderFactory implements AutoCloseable {
+/** Makes one listener's decoders from its deserializer settings. Only the thread that binds the listener changes its state. */
+final class DecoderFactory {
 
     private final ConfigurableApplicationContext context;
     private final Map<String, Object> kafkaKeys;
-    private final Map<String, Lock> beanLocks;
+    private final Serdes serdes;
     private final BytesReaders readers;
-    private final List<ThreadSafeDeserializers> opened = new ArrayList<>();
+
     private final Set<RecordPart> decoded = new HashSet<>();
     private boolean readsJson;
 
-    /** @param beanLocks by bean name, shared by all listeners */
-    DecoderFactory(ConfigurableApplicationContext context, Map<String, Object> kafkaKeys, Map<String, Lock> beanLocks) {
+    DecoderFactory(ConfigurableApplicationContext context, Map<String, Object> kafkaKeys, Serdes serdes) {
         this.context = context;
         this.kafkaKeys = kafkaKeys;
-        this.beanLocks = beanLocks;
+        this.serdes = serdes;
         this.readers = new BytesReaders(context);
     }
 
@@ -70,8 +62,7 @@ final class DecoderFactory implements AutoCloseable {
         if (DeserializerClasses.readsJson(name) && !ClassUtils.isPresent(name, context.getClassLoader())) {
             return inPlaceOfSpringJson(part, declared);
         }
-        ThreadSafeDeserializers deserializers = open(part, name);
-        opened.add(deserializers);
+        SerdeInstances<Deserializer<?>> deserializers = serdes.deserializers(part, name, kafkaKeys);
         Class<?> made = ResolvableType.forClass(Deserializer.class, deserializers.type())
                 .getGeneric(0)
                 .toClass();
@@ -117,40 +108,5 @@ final class DecoderFactory implements AutoCloseable {
         DeserializerClasses.checkCanBeReplaced(
                 kafkaKeys, part.name(), declared.boxed(), json.renamesFields(), context.getClassLoader());
         return new Decoder.Direct(part.isKey(), json);
-    }
-
-    private ThreadSafeDeserializers open(RecordPart part, String name) {
-        try {
-            if (!context.containsBean(name)) {
-                Class<?> type = ClassUtils.forName(name, context.getClassLoader());
-                return ThreadSafeDeserializers.Pool.of(() -> {
-                    Deserializer<?> instance = BeanUtils.instantiateClass(type, Deserializer.class);
-                    instance.configure(kafkaKeys, part.isKey());
-                    return instance;
-                });
-            }
-            if (context.isPrototype(name)) {
-                return ThreadSafeDeserializers.Pool.of(() -> context.getBean(name, Deserializer.class));
-            }
-            return new ThreadSafeDeserializers.Shared(
-                    context.getBean(name, Deserializer.class),
-                    beanLocks.computeIfAbsent(name, unused -> new ReentrantLock()));
-        } catch (ClassNotFoundException e) {
-            throw new ListenerConfigurationException(
-                    "Its " + part.name() + " deserializer, '" + name + "', is neither a bean nor a class.",
-                    "Give a bean's name or a full class name in " + part.name() + "-deserializer.",
-                    e);
-        } catch (Exception | LinkageError e) {
-            throw new ListenerConfigurationException(
-                    "Its " + part.name() + " deserializer, '" + name + "', cannot be set up: " + Causes.describe(e)
-                            + ".",
-                    "It must implement Kafka's Deserializer, and find what it needs under properties.",
-                    Causes.printable(e));
-        }
-    }
-
-    @Override
-    public void close() {
-        opened.forEach(ThreadSafeDeserializers::close);
     }
 }

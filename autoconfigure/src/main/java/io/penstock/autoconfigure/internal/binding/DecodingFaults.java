@@ -15,6 +15,7 @@ import java.text.ParseException;
 import java.time.DateTimeException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import java.util.zip.DataFormatException;
 import java.util.zip.ZipException;
@@ -107,15 +108,23 @@ final class DecodingFaults {
         Throwable root = root(error);
         return root.getClass().getSimpleName()
                 + DeserializerComplaints.explain(error)
-                        .or(() -> Causes.chain(error).stream()
-                                .filter(cause -> cause.getClass().getName().startsWith(JACKSON))
-                                .findFirst()
-                                .map(cause -> JsonComplaints.explain(cause)))
+                        .or(() -> jacksons(error).map(cause -> JsonComplaints.explain(cause)))
                         .map(reason -> ": " + reason)
                         .orElse(
                                 Causes.message(root).startsWith("Unknown magic byte")
                                         ? ": it lacks the schema registry's five-byte prefix"
                                         : "");
+    }
+
+    /** Where in a document Jackson failed, or an empty string if the error is not Jackson's. */
+    static String placeInJson(Throwable error) {
+        return jacksons(error).map(cause -> JsonComplaints.place(cause)).orElse("");
+    }
+
+    private static Optional<Throwable> jacksons(Throwable error) {
+        return Causes.chain(error).stream()
+                .filter(cause -> cause.getClass().getName().startsWith(JACKSON))
+                .findFirst();
     }
 
     private static Throwable root(Throwable error) {

@@ -61,7 +61,7 @@ record FilterAndInterceptorChain(
                         .get(entered % each)
                         .before(listenerId, admitted.get(entered / each).record());
             }
-            stage = listener.invoke(call, admitted);
+            stage = (CompletionStage<?>) listener.invoke(call, admitted);
         } catch (Throwable thrown) {
             error = thrown;
             if (entered < each * admitted.size()) {

@@ -8,7 +8,6 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.util.List;
-import java.util.concurrent.CompletionStage;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.ClassPathResource;
@@ -16,8 +15,9 @@ import org.springframework.core.io.ClassPathResource;
 /** Builds a listener's arguments and calls it, as fast as code written for that one listener would. */
 interface Invoker {
 
+    /** Gives what the listener returns, which is null for a void method. */
     @Nullable
-    CompletionStage<?> invoke(Call call, @Nullable List<AdmittedRecord> admitted) throws Throwable;
+    Object invoke(Call call, @Nullable List<AdmittedRecord> admitted) throws Throwable;
 
     /**
      * Joins the arguments and the listener into one method handle, and gives that a class of its own to be a constant in.
@@ -25,11 +25,10 @@ interface Invoker {
      */
     static Invoker of(MethodHandle listener, List<CallArgument> arguments) {
         MethodHandles.Lookup lookup = MethodHandles.lookup();
-        MethodType shape = methodType(CompletionStage.class, Call.class, List.class);
+        MethodType shape = methodType(Object.class, Call.class, List.class);
         try {
-            MethodHandle get = lookup.findVirtual(CallArgument.class, "get", shape.changeReturnType(Object.class));
-            MethodHandle call =
-                    listener.asFixedArity().asType(listener.type().generic().changeReturnType(CompletionStage.class));
+            MethodHandle get = lookup.findVirtual(CallArgument.class, "get", shape);
+            MethodHandle call = listener.asFixedArity().asType(listener.type().generic());
             for (int i = arguments.size() - 1; i >= 0; i--) {
                 call = MethodHandles.collectArguments(call, i, get.bindTo(arguments.get(i)));
             }

@@ -5,7 +5,6 @@ import java.lang.constant.ConstantDescs;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.util.List;
-import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
 /** Never used under its own name: {@link Invoker#of} defines a hidden copy of it for each listener. */
@@ -22,7 +21,7 @@ final class InvokerTemplate implements Invoker {
     }
 
     @Override
-    public @Nullable CompletionStage<?> invoke(Call call, @Nullable List<AdmittedRecord> admitted) throws Throwable {
-        return (CompletionStage<?>) CALL.invokeExact(call, admitted);
+    public @Nullable Object invoke(Call call, @Nullable List<AdmittedRecord> admitted) throws Throwable {
+        return (Object) CALL.invokeExact(call, admitted);
     }
 }

@@ -16,6 +16,8 @@ import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
 import tools.jackson.databind.DeserializationConfig;
 import tools.jackson.databind.JavaType;
+import tools.jackson.databind.SerializationConfig;
+import tools.jackson.databind.cfg.MapperConfig;
 
 /**
  * Refuses a payload type that is annotated for Jackson 2. Jackson 3 shares that library's annotations, except for those
@@ -26,17 +28,25 @@ final class Jackson2Annotations {
     private static final String OLD = "com.fasterxml.jackson.databind.annotation.";
     private static final String NEW = "tools.jackson.databind.annotation.";
     private static final Set<String> FOR_WRITING_ONLY = Set.of("JsonSerialize", "JsonAppend");
+    private static final Set<String> FOR_READING_ONLY =
+            Set.of("JsonDeserialize", "JsonPOJOBuilder", "JsonValueInstantiator");
 
-    private final DeserializationConfig config;
+    private final MapperConfig<?> config;
+    private final Set<String> harmless;
     private final Set<Class<?>> visited = new HashSet<>();
 
-    private Jackson2Annotations(DeserializationConfig config) {
+    private Jackson2Annotations(MapperConfig<?> config, Set<String> harmless) {
+        this.harmless = harmless;
         this.config = config;
     }
 
     /** Looks at the type and at every type that can be part of its document. */
     static void check(JavaType type, DeserializationConfig config) {
-        new Jackson2Annotations(config).visit(type);
+        new Jackson2Annotations(config, FOR_WRITING_ONLY).visit(type);
+    }
+
+    static void checkForWriting(JavaType type, SerializationConfig config) {
+        new Jackson2Annotations(config, FOR_READING_ONLY).visit(type);
     }
 
     private void visit(JavaType type) {
@@ -61,18 +71,19 @@ final class Jackson2Annotations {
     }
 
     private void check(AnnotatedElement part, Class<?> owner) {
+        boolean writing = config instanceof SerializationConfig;
         MergedAnnotations annotations = MergedAnnotations.from(part);
         for (MergedAnnotation<Annotation> annotation : annotations) {
             String name = annotation.getType().getSimpleName();
             if (annotation.getType().getName().startsWith(OLD)
-                    && !FOR_WRITING_ONLY.contains(name)
+                    && !harmless.contains(name)
                     && !annotations.isPresent(NEW + name)
                     && !isTheMappersOwnNaming(annotation)) {
                 throw new ListenerConfigurationException(
-                        "%s has Jackson 2's @%s, which Jackson 3 ignores, so its JSON would be misread."
-                                .formatted(owner.getName(), name),
-                        "Import %s%s. For a class that you cannot change, give the mapper a mix-in, or set a deserializer."
-                                .formatted(NEW, name));
+                        "%s has Jackson 2's @%s, which Jackson 3 ignores, so its JSON would be %s."
+                                .formatted(owner.getName(), name, writing ? "wrong" : "misread"),
+                        "Import %s%s. For a class that you cannot change, give the mapper a mix-in, or set a %s."
+                                .formatted(NEW, name, writing ? "serializer" : "deserializer"));
             }
         }
     }

@@ -35,6 +35,11 @@ final class JsonComplaints {
         return why(e) + where(e);
     }
 
+    /** Only where, for one of Jackson's exceptions. */
+    static String place(Throwable failure) {
+        return where((JacksonException) failure);
+    }
+
     /** Words the reason anew, because Jackson's messages quote the document, which must not reach logs. */
     private static String why(JacksonException e) {
         List<Throwable> causes = Causes.chain(e);

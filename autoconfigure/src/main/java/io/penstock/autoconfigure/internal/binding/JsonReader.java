@@ -53,7 +53,7 @@ record JsonReader(RecordPart part, ObjectReader reader) implements BytesReader {
     }
 
     /** Goes through Spring's view of the type, which knows what a generic superclass's variables stand for. */
-    private static JavaType javaType(ResolvableType type, TypeFactory types) {
+    static JavaType javaType(ResolvableType type, TypeFactory types) {
         if (type.isArray()) {
             return types.constructArrayType(javaType(type.getComponentType(), types));
         }

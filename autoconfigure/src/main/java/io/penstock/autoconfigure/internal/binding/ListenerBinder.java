@@ -1,8 +1,8 @@
 package io.penstock.autoconfigure.internal.binding;
 
+import io.penstock.autoconfigure.internal.settings.ListenerSettings;
 import io.penstock.container.ListenerConfigurationException;
 import io.penstock.container.ListenerDefinition;
-import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.listener.RecordFilter;
 import io.penstock.listener.RecordInterceptor;
 import java.util.List;
@@ -15,10 +15,15 @@ import org.springframework.context.ConfigurableApplicationContext;
 public final class ListenerBinder {
 
     private final ConfigurableApplicationContext context;
-    private final Map<String, Lock> deserializerLocks = new ConcurrentHashMap<>();
+    private final Map<String, Lock> serdeLocks = new ConcurrentHashMap<>();
 
     public ListenerBinder(ConfigurableApplicationContext context) {
         this.context = context;
+    }
+
+    /** Whether the listener's code is declared to have no results. */
+    public boolean returnsNothing(ListenerDefinition.Target target) {
+        return ListenerTarget.of(target, context).returned().isNothing();
     }
 
     /**
@@ -28,7 +33,7 @@ public final class ListenerBinder {
      */
     public BoundListener bind(
             ListenerDefinition.Target target,
-            DispatchSettings settings,
+            ListenerSettings settings,
             List<RecordFilter> filters,
             List<RecordInterceptor> interceptors) {
         ListenerTarget callee = ListenerTarget.of(target, context);
@@ -36,16 +41,19 @@ public final class ListenerBinder {
                 context, target instanceof ListenerDefinition.MethodTarget method ? method.bean() : target);
         ListenerSignature signature = ListenerSignature.of(callee.parameters(), attributes);
         UncheckedConstraints.report(settings.id(), target, callee.parameters());
-        DecoderFactory decoders = new DecoderFactory(context, settings.properties(), deserializerLocks);
+        Serdes serdes = new Serdes(context, serdeLocks);
+        DecoderFactory decoders =
+                new DecoderFactory(context, settings.dispatch().properties(), serdes);
         try {
             ArgumentFactory arguments = new ArgumentFactory(
                     context,
                     signature,
                     decoders,
                     new HeaderArguments(decoders.readers(), attributes, settings.groupId()));
-            Invoker invoker = Invoker.of(callee.handle(), arguments.build());
+            ResultBinding results = ResultBinding.of(context, callee.returned(), signature, settings, serdes);
+            Invoker invoker = results.around(Invoker.of(callee.handle(), arguments.build()), signature.batch());
             if (filters.isEmpty() && interceptors.isEmpty()) {
-                return new BoundListener(invoker, signature, decoders);
+                return new BoundListener(invoker, signature, decoders, results.shape(), serdes);
             }
             FilterAndInterceptorChain chain = new FilterAndInterceptorChain(
                     settings.id(),
@@ -54,9 +62,9 @@ public final class ListenerBinder {
                     filters,
                     interceptors,
                     invoker);
-            return new BoundListener((call, none) -> chain.handle(call), signature, decoders);
+            return new BoundListener((call, none) -> chain.handle(call), signature, decoders, results.shape(), serdes);
         } catch (RuntimeException e) {
-            decoders.close();
+            serdes.close();
             throw e;
         }
     }

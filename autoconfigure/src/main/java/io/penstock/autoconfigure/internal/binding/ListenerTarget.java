@@ -13,13 +13,10 @@ import java.lang.reflect.Type;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Future;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.DefaultParameterNameDiscoverer;
-import org.springframework.core.KotlinDetector;
 import org.springframework.core.MethodParameter;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.AnnotatedMethod;
@@ -28,8 +25,8 @@ import org.springframework.scheduling.annotation.Async;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** The code that a listener calls, through its bean's proxy, and the parameters that it declares. */
-record ListenerTarget(MethodHandle handle, List<DeclaredParameter> parameters) {
+/** The code that a listener calls, through its bean's proxy, and what it takes and returns. */
+record ListenerTarget(MethodHandle handle, List<DeclaredParameter> parameters, ReturnType returned) {
 
     /** The annotations for which Spring runs a method on another thread. */
     private static final List<String> ASYNC =
@@ -52,7 +49,8 @@ record ListenerTarget(MethodHandle handle, List<DeclaredParameter> parameters) {
                             .findVirtual(
                                     ListenerDefinition.Handler.class, "handle", methodType(void.class, Object.class))
                             .bindTo(handler.handler()),
-                    List.of(DeclaredParameter.of(ResolvableType.forType(handler.payloadType()))));
+                    List.of(DeclaredParameter.of(ResolvableType.forType(handler.payloadType()))),
+                    ReturnType.NOTHING);
         } catch (ReflectiveOperationException e) {
             throw new ListenerConfigurationException("It cannot be called: " + e.getMessage(), "Make it public.", e);
         }
@@ -63,7 +61,8 @@ record ListenerTarget(MethodHandle handle, List<DeclaredParameter> parameters) {
         Class<?> target = ClassUtils.getUserClass(AopProxyUtils.ultimateTargetClass(bean));
         // A wrapper that is not one of Spring's proxies does not tell what it wraps.
         Class<?> owner = method.getDeclaringClass().isAssignableFrom(target) ? target : method.getDeclaringClass();
-        checkFinishesWhenItReturns(method, owner);
+        ReturnType returned = ReturnType.of(method, withTypeArguments(owner, declaredType));
+        checkFinishesWhenItReturns(method, owner, returned);
         if (Modifier.isPrivate(method.getModifiers())
                 && hasAny(method, TRANSACTIONAL)
                 && !beans.containsBean(WOVEN_TRANSACTIONS)) {
@@ -75,8 +74,12 @@ record ListenerTarget(MethodHandle handle, List<DeclaredParameter> parameters) {
         List<DeclaredParameter> parameters = Arrays.stream(new AnnotatedMethod(method).getMethodParameters())
                 .map(parameter -> declared(parameter, withTypeArguments(owner, declaredType)))
                 .toList();
+        MethodHandle handle =
+                MethodHandles.lookup().unreflect(invocable).asFixedArity().bindTo(bean);
         return new ListenerTarget(
-                MethodHandles.lookup().unreflect(invocable).asFixedArity().bindTo(bean), parameters);
+                returned.isNothing() && !returned.stage() ? MethodHandles.dropReturn(handle) : handle,
+                parameters,
+                returned);
     }
 
     /** An instance of a generic class does not know its type arguments, but its {@code @Bean} method's type does. */
@@ -103,31 +106,12 @@ record ListenerTarget(MethodHandle handle, List<DeclaredParameter> parameters) {
         return DeclaredParameter.of(parameter, owner);
     }
 
-    /**
-     * Refuses a method whose work may go on unseen after it returns, because its record would be committed too early.
-     */
-    private static void checkFinishesWhenItReturns(Method method, Class<?> owner) {
-        if (CompletionStage.class.isAssignableFrom(method.getReturnType())) {
-            Class<?> result = ResolvableType.forMethodReturnType(method, owner)
-                    .as(CompletionStage.class)
-                    .getGeneric()
-                    .toClass();
-            if (CompletionStage.class.isAssignableFrom(result) || Future.class.isAssignableFrom(result)) {
-                throw new ListenerConfigurationException(
-                        "It returns a stage within a stage, so its records would be committed before the inner one"
-                                + " completes.",
-                        "Flatten them, with thenCompose in place of thenApply.");
-            }
-            return;
-        }
-        if (KotlinDetector.isSuspendingFunction(method) || method.getReturnType() != void.class) {
+    /** Refuses a method that runs on another thread unseen, because its record would be committed too early. */
+    private static void checkFinishesWhenItReturns(Method method, Class<?> owner, ReturnType returned) {
+        if (!returned.stage() && (hasAny(method, ASYNC) || hasAny(owner, ASYNC))) {
             throw new ListenerConfigurationException(
-                    "It returns " + method.getReturnType().getSimpleName() + ", which nobody would wait for or use.",
-                    "Return void, or a CompletionStage that completes when the record is done (Mono has toFuture()).");
-        }
-        if (hasAny(method, ASYNC) || hasAny(owner, ASYNC)) {
-            throw new ListenerConfigurationException(
-                    "It is @Async and returns void, so its records would be committed before they are handled.",
+                    "It is @Async and returns " + method.getReturnType().getSimpleName()
+                            + ", so its records would be committed before they are handled.",
                     "Return a CompletableFuture, or drop @Async and set dispatch: poll-then-thread-pool.");
         }
     }

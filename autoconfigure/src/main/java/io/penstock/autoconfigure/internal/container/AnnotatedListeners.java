@@ -37,6 +37,7 @@ final class AnnotatedListeners {
                             values.one(annotation.topicPattern()),
                             values.many(annotation.partitions()),
                             values.one(annotation.groupId()),
+                            values.one(annotation.sendTo()),
                             Map.of(),
                             new ListenerDefinition.MethodTarget(bean.instance(), bean.declaredType(), method)),
                     !id.isEmpty(),

@@ -1,5 +1,6 @@
 package io.penstock.autoconfigure.internal.container;
 
+import io.penstock.autoconfigure.internal.binding.AttributeValues;
 import io.penstock.autoconfigure.internal.binding.BoundListener;
 import io.penstock.autoconfigure.internal.binding.ListenerBinder;
 import io.penstock.autoconfigure.internal.settings.ListenerSettings;
@@ -9,6 +10,7 @@ import io.penstock.autoconfigure.internal.settings.SettingsResolver;
 import io.penstock.autoconfigure.internal.settings.SharedGroups;
 import io.penstock.autoconfigure.internal.settings.TotalBufferLimit;
 import io.penstock.autoconfigure.internal.settings.UnusedSettings;
+import io.penstock.autoconfigure.internal.springkafka.ReplyAnnotations;
 import io.penstock.autoconfigure.internal.springkafka.SpringKafkaFallbacks;
 import io.penstock.autoconfigure.internal.springkafka.SpringKafkaLeftovers;
 import io.penstock.container.ListenerConfigurationException;
@@ -63,12 +65,12 @@ final class ListenerFactory {
                 throw new ListenerConfigurationException(
                         "Its id cannot stand in a setting's name.", "Use letters, digits and dashes.");
             }
-            ListenerSettings settings = resolver.resolve(definition, explicitId);
+            ListenerSettings settings = resolver.resolve(
+                    withReplyTopic(definition), explicitId, binder.returnsNothing(definition.target()));
             others.forEach(other -> SharedGroups.check(settings, other.settings()));
             HookBeans hooks =
                     HookBeans.find(context, definition.target(), settings.own().contains("on-failure"));
-            BoundListener code =
-                    binder.bind(definition.target(), settings.dispatch(), hooks.filters(), hooks.interceptors());
+            BoundListener code = binder.bind(definition.target(), settings, hooks.filters(), hooks.interceptors());
             try {
                 leftovers.check(definition.target(), settings, hooks.types(), code.shape());
                 totalBuffer.admit(settings);
@@ -84,6 +86,29 @@ final class ListenerFactory {
         }
     }
 
+    /** A method's {@code @SendTo} means the same as {@code sendTo}. */
+    private ListenerDefinition withReplyTopic(ListenerDefinition definition) {
+        if (!(definition.target() instanceof ListenerDefinition.MethodTarget method)) {
+            return definition;
+        }
+        String topic = ReplyAnnotations.topic(method.method())
+                .map(new AttributeValues(context, method.bean())::one)
+                .orElse(definition.sendTo());
+        if (!definition.sendTo().isBlank() && !definition.sendTo().equals(topic)) {
+            throw new ListenerConfigurationException(
+                    "Its sendTo and its @SendTo name different topics.", "Remove one of them.");
+        }
+        return new ListenerDefinition(
+                definition.id(),
+                definition.topics(),
+                definition.topicPattern(),
+                definition.partitions(),
+                definition.groupId(),
+                topic,
+                definition.settings(),
+                method);
+    }
+
     private static ListenerTraits traits(ListenerSettings settings, BoundListener code, HookBeans hooks) {
         boolean lacksObserver = settings.properties().isObservationEnabled()
                 && hooks.instruments().stream().allMatch(one -> one.observer(settings.dispatch()) == null);
@@ -91,6 +116,8 @@ final class ListenerFactory {
                 code.takesBatches(),
                 code.shape().readsKey(),
                 code.shape().valueType() != null,
+                code.shape().results().plainValues(),
+                code.shape().results().records(),
                 hooks.failurePolicy() != null,
                 lacksObserver);
     }

@@ -103,6 +103,11 @@ public final class ManagedListener implements ListenerContainer {
         return runtime;
     }
 
+    /** Whether its method returns results. */
+    public boolean publishes() {
+        return code.publishes();
+    }
+
     public ListenerSettings settings() {
         return settings;
     }

@@ -8,7 +8,6 @@ import javax.security.auth.login.AppConfigurationEntry;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigDef;
-import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.types.Password;
 import org.apache.kafka.common.security.JaasContext;
 import org.apache.kafka.common.security.ssl.DefaultSslEngineFactory;
@@ -43,16 +42,7 @@ public final class ClientCheck {
             if (known == null || key.endsWith(".deserializer") || UnhonouredKeys.isIgnored(key)) {
                 return;
             }
-            try {
-                Object parsed = ConfigDef.parseType(key, value, known.type);
-                if (known.validator != null) {
-                    known.validator.ensureValid(key, parsed);
-                }
-            } catch (ConfigException e) {
-                throw new ListenerConfigurationException(
-                        withoutSecrets(Causes.message(e), Map.of(key, value)) + ".",
-                        "Correct " + key + " in the settings from " + keys.source(key) + ".");
-            }
+            ClientValue.check(known, value, key + " in the settings from " + keys.source(key));
         });
     }
 
@@ -69,18 +59,35 @@ public final class ClientCheck {
                 checkLogin(keys, settings.classLoader());
                 checkStores(keys, settings.dispatch().properties());
             }
+            checkProducersLogin(settings);
             start.run();
         } catch (ListenerConfigurationException e) {
             throw e.in(listener);
         } catch (KafkaException e) {
             throw new ListenerConfigurationException(
                             "Kafka's client refuses its keys: "
-                                    + withoutSecrets(
-                                            Causes.describe(e),
-                                            settings.dispatch().properties()) + ".",
+                                    + ClientSecrets.removeFrom(
+                                            ClientSecrets.removeFrom(
+                                                    Causes.describe(e),
+                                                    settings.dispatch().properties()),
+                                            settings.dispatch().output().producerProperties())
+                                    + ".",
                             "Correct them under " + settings.ownSettings().prefix()
-                                    + ".properties, or where it inherits them from.")
+                                    + ".properties or .producer, or where it inherits them from.")
                     .in(listener);
+        }
+    }
+
+    /** The producer is made when it is first needed, which may be long after start-up. */
+    private static void checkProducersLogin(ListenerSettings settings) {
+        Map<String, Object> written = settings.dispatch().output().producerProperties();
+        ClientKeys keys =
+                settings.client().with(new ClientLayer("the settings under producer", ClientLayer.Kind.OWN, written));
+        if (written.keySet().stream().anyMatch(ClientSecrets::isCredential) && !keys.isGiven(ClientKeys.PROVIDERS)) {
+            if (keys.logsIn()) {
+                checkLogin(keys, settings.classLoader());
+            }
+            checkStores(keys, settings.producerKeys());
         }
     }
 
@@ -133,18 +140,5 @@ public final class ClientCheck {
                             + " cannot be parsed, or names a login module that Kafka does not allow.",
                     "It takes the form: " + form);
         }
-    }
-
-    private static String withoutSecrets(String message, Map<String, Object> values) {
-        String text = OneLine.of(message);
-        for (Map.Entry<String, Object> key : values.entrySet()) {
-            String value = OneLine.of(key.getValue()).strip();
-            String masked = ClientSecrets.masked(key.getKey(), key.getValue()).strip();
-            // Masking a value such as "1" or "true" would only garble the message.
-            if (value.length() > "false".length() && key.getValue() instanceof String) {
-                text = text.replace(value, OneLine.of(masked));
-            }
-        }
-        return text;
     }
 }

@@ -62,6 +62,16 @@ public final class ClientKeys {
         Stream.of(BUNDLE, "key.deserializer", "value.deserializer").forEach(key -> values.remove(key, ""));
     }
 
+    /** These keys with a further layer. This object stays as it is. */
+    ClientKeys with(ClientLayer layer) {
+        ClientKeys both = new ClientKeys();
+        both.values.putAll(values);
+        both.sources.putAll(sources);
+        both.bundleNeedsTls = bundleNeedsTls;
+        both.add(layer);
+        return both;
+    }
+
     /** Forgets how to log in to the cluster that the layers so far describe. */
     void withholdCredentials() {
         withheld = values.keySet().stream().filter(ClientSecrets::isCredential).toList();

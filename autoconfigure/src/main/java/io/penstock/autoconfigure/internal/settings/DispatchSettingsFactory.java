@@ -8,6 +8,7 @@ import io.penstock.internal.subscription.Subscription;
 import io.penstock.internal.support.Causes;
 import io.penstock.internal.support.OneLine;
 import io.penstock.internal.support.PenstockThreads;
+import io.penstock.listener.ExactlyOnce;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,11 +32,14 @@ final class DispatchSettingsFactory {
     private final ApplicationContext context;
     private final GivenSettings given;
     private final ListenerProperties from;
+    private final ProducerKeys producer;
 
-    DispatchSettingsFactory(ApplicationContext context, GivenSettings given, ListenerProperties from) {
+    DispatchSettingsFactory(
+            ApplicationContext context, GivenSettings given, ListenerProperties from, ProducerKeys producer) {
         this.context = context;
         this.given = given;
         this.from = from;
+        this.producer = producer;
     }
 
     DispatchSettings create(String id, Subscription subscription, Map<String, Object> kafka) {
@@ -54,6 +58,8 @@ final class DispatchSettingsFactory {
                     .retry(retry)
                     .breaker(breaker(retry))
                     .deadLetterTopic(from.getDeadLetter().getTopic())
+                    .output(new DispatchSettings.Output(
+                            from.getSendTo(), from.getExactlyOnce().contains(ExactlyOnce.KAFKA), producer.values()))
                     .batchMaxSize(from.getBatch().getMaxSize())
                     .batchMaxWait(from.getBatch().getMaxWait())
                     .rateLimit(from.getRateLimit())
@@ -64,7 +70,9 @@ final class DispatchSettingsFactory {
         } catch (IllegalArgumentException e) {
             // The dispatcher's refusals begin with the setting's name.
             String problem = OneLine.of(Causes.message(e));
-            String place = given.key(problem.replaceFirst(" .*", ""))
+            String setting = problem.replaceFirst(":? .*", "");
+            String place = given.key(setting)
+                    .or(() -> producer.written(setting.replaceFirst("^producer\\.", "")))
                     .map(SettingKey::place)
                     .orElse("it under " + given.prefix() + " or penstock");
             throw new ListenerConfigurationException(problem + ".", "Correct " + place + ".", e);

@@ -21,23 +21,40 @@ import org.springframework.core.env.Environment;
  *
  * @param settings by their names in {@link SettingDescription}
  * @param kafkaKeys those under {@code properties}, by Kafka's names
+ * @param producerKeys those under {@code producer}, by Kafka's names
  */
-record GivenSettings(String prefix, Map<String, SettingKey> settings, Map<String, SettingKey> kafkaKeys) {
+record GivenSettings(
+        String prefix,
+        Map<String, SettingKey> settings,
+        Map<String, SettingKey> kafkaKeys,
+        Map<String, SettingKey> producerKeys) {
 
     /** @param keys those that win first */
     static GivenSettings of(String prefix, List<SettingKey> keys, Environment environment) {
         Map<String, SettingKey> settings = new LinkedHashMap<>();
         Map<String, SettingKey> kafkaKeys = new LinkedHashMap<>();
+        Map<String, SettingKey> producerKeys = new LinkedHashMap<>();
         for (SettingKey key : keys) {
             key.setting().ifPresent(setting -> settings.merge(setting.name(), key, GivenSettings::combine));
             key.kafkaKey().ifPresent(name -> kafkaKeys.merge(name, key, GivenSettings::combine));
+            key.producerKey().ifPresent(name -> producerKeys.merge(name, key, GivenSettings::combine));
         }
         settings.replaceAll(
                 (name, key) -> key.withText(resolve(key, environment).strip()));
         settings.values().removeIf(key -> key.text().isEmpty());
         // Unresolved placeholders are left as they are, because a password may well hold "${".
-        kafkaKeys.replaceAll((name, key) -> key.withText(environment.resolvePlaceholders(key.text())));
-        return new GivenSettings(prefix, settings, kafkaKeys);
+        for (Map<String, SettingKey> ofAClient : List.of(kafkaKeys, producerKeys)) {
+            ofAClient.replaceAll((name, key) -> key.withText(environment.resolvePlaceholders(key.text())));
+        }
+        SettingDescription.OF_A_LISTENER.forEach(setting -> {
+            SettingKey key = producerKeys.remove(setting.rules().producerKey());
+            if (key != null && !key.text().isBlank()) {
+                SettingKey named = new SettingKey(
+                        key.place(), List.of(setting.name()), key.text().strip(), false, key.source());
+                settings.merge(setting.name(), named, GivenSettings::combine);
+            }
+        });
+        return new GivenSettings(prefix, settings, kafkaKeys, producerKeys);
     }
 
     private static SettingKey combine(SettingKey first, SettingKey next) {
@@ -78,7 +95,7 @@ record GivenSettings(String prefix, Map<String, SettingKey> settings, Map<String
     GivenSettings over(GivenSettings shared) {
         Map<String, SettingKey> both = new LinkedHashMap<>(shared.settings);
         both.putAll(settings);
-        return new GivenSettings(prefix, both, kafkaKeys);
+        return new GivenSettings(prefix, both, kafkaKeys, producerKeys);
     }
 
     /** The key that gives this setting a value, and not just the word for its default. */
@@ -100,7 +117,7 @@ record GivenSettings(String prefix, Map<String, SettingKey> settings, Map<String
             if (key.setting().orElseThrow().wouldDropUnitOf(key.text())) {
                 throw new ListenerConfigurationException(cannotBe(key), advice(key));
             }
-            values.put(name, key.text());
+            values.put(name, key.setting().orElseThrow().forBinder(key.text()));
         }
         try {
             new Binder(values).bind("", Bindable.ofInstance(properties));
@@ -116,7 +133,12 @@ record GivenSettings(String prefix, Map<String, SettingKey> settings, Map<String
     }
 
     private static String advice(SettingKey key) {
-        return "Give " + key.setting().orElseThrow().expected() + ".";
+        boolean asksForDatabase = key.setting().orElseThrow().name().equals("exactly-once")
+                && RelaxedNames.uniform(key.text()).contains("database");
+        return (asksForDatabase
+                        ? "Writes to a database are not made exactly once, so they must be safe to repeat. "
+                        : "")
+                + "Give " + key.setting().orElseThrow().expected() + ".";
     }
 
     /** Kafka's keys, with the settings that stand for one of them. A setting's default word leaves its key empty. */

@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.producer.ProducerConfig;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,14 +25,24 @@ final class KeyCheck {
      * find these.
      */
     private static final Map<String, String> HABITS = Map.of(
-            "concurrency", "consumers",
-            "threads", "workers",
-            "group", "group-id",
-            "servers", "bootstrap-servers",
-            "brokers", "bootstrap-servers",
-            "maxpollrecords", "batch.max-size",
-            "retries", "retry.max-attempts",
-            "enabled", "auto-startup");
+            "concurrency",
+            "consumers",
+            "threads",
+            "workers",
+            "group",
+            "group-id",
+            "servers",
+            "bootstrap-servers",
+            "brokers",
+            "bootstrap-servers",
+            "maxpollrecords",
+            "batch.max-size",
+            "retries",
+            "retry.max-attempts",
+            "transactional",
+            "exactly-once",
+            "enabled",
+            "auto-startup");
 
     private final Collection<String> ids;
     private final Set<String> problems = new LinkedHashSet<>();
@@ -149,20 +160,22 @@ final class KeyCheck {
         if (Set.of("topic", "topics", "topicpattern", "partitions").contains(name)) {
             return "What to read is given in @ConsumerListener, which takes ${...} placeholders.";
         }
-        if (key.elements().size() > 1
-                && RelaxedNames.nearMiss(key.elements().get(0), List.of(SettingKey.KAFKA_KEYS))
-                        .isPresent()) {
-            return "Did you mean " + prefix + "properties." + key.skip(1).name() + "?";
+        Optional<String> section = key.elements().size() > 1
+                ? RelaxedNames.nearMiss(key.elements().get(0), List.of(SettingKey.KAFKA_KEYS, SettingKey.PRODUCER_KEYS))
+                : Optional.empty();
+        if (section.isPresent()) {
+            return "Did you mean " + prefix + section.get() + "." + key.skip(1).name() + "?";
         }
         List<String> candidates = candidates();
         String nearest = Optional.ofNullable(HABITS.get(name))
                 .or(() -> RelaxedNames.nearMiss(name, candidates))
+                .or(() -> RelaxedNames.nearMiss(name, ProducerConfig.configNames()))
                 .or(() -> endingIn(name, candidates))
                 .or(() -> RelaxedNames.nearest(name, candidates))
                 .orElseThrow();
         String place = SettingDescription.named(nearest)
                 .map(setting -> setting.isProcessWide() ? "penstock." : prefix)
-                .orElse(prefix + "properties.");
+                .orElse(prefix + (ConsumerConfig.configNames().contains(nearest) ? "properties." : "producer."));
         return "Did you mean " + place + nearest + "?";
     }
 

@@ -3,12 +3,14 @@ package io.penstock.autoconfigure.internal.settings;
 import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.subscription.Subscription;
 import io.penstock.listener.Dispatch;
+import io.penstock.listener.ExactlyOnce;
 import io.penstock.listener.OnFailure;
 import io.penstock.listener.Ordering;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.NestedConfigurationProperty;
 import org.springframework.util.unit.DataSize;
@@ -87,12 +89,34 @@ public class ListenerProperties {
             defaultWord = SettingRules.NONE)
     private @Nullable String valueDeserializer;
 
+    /** Topic for what the listener returns. By default, the annotation's sendTo. */
+    @SettingRules(needs = SettingRequirement.VALUES_ARE_RETURNED, defaultWord = SettingRules.NONE)
+    private @Nullable String sendTo;
+
+    /** Kafka Serializer for the keys of returned ProducerRecords: a bean's name or a class name. */
+    @SettingRules(
+            needs = SettingRequirement.RECORDS_ARE_RETURNED,
+            producerKey = "key.serializer",
+            defaultWord = SettingRules.NONE)
+    private @Nullable String keySerializer;
+
+    /** Kafka Serializer for the values of results: a bean's name or a class name. */
+    @SettingRules(needs = SettingRequirement.RESULTS, producerKey = "value.serializer", defaultWord = SettingRules.NONE)
+    private @Nullable String valueSerializer;
+
+    /** Where the listener's effects happen exactly once. With "kafka", results and offsets commit in one transaction. */
+    @SettingRules(defaultWord = SettingRules.NONE)
+    private Set<ExactlyOnce> exactlyOnce = Set.of();
+
     /** Names of spring-kafka beans that the listener may do without, although that changes results. */
     @SettingRules(defaultWord = SettingRules.NONE)
     private List<String> ignoreSpringKafkaBeans = List.of();
 
     /** Kafka's consumer keys, and keys for deserializers. */
     private final Map<String, String> properties = new LinkedHashMap<>();
+
+    /** Kafka's producer keys, for results and dead letters, and keys for serializers. */
+    private final Map<String, String> producer = new LinkedHashMap<>();
 
     /** Attempts, and the waits between them. */
     @NestedConfigurationProperty
@@ -242,6 +266,38 @@ public class ListenerProperties {
         this.valueDeserializer = valueDeserializer;
     }
 
+    public @Nullable String getSendTo() {
+        return sendTo;
+    }
+
+    public void setSendTo(@Nullable String sendTo) {
+        this.sendTo = sendTo;
+    }
+
+    public @Nullable String getKeySerializer() {
+        return keySerializer;
+    }
+
+    public void setKeySerializer(@Nullable String keySerializer) {
+        this.keySerializer = keySerializer;
+    }
+
+    public @Nullable String getValueSerializer() {
+        return valueSerializer;
+    }
+
+    public void setValueSerializer(@Nullable String valueSerializer) {
+        this.valueSerializer = valueSerializer;
+    }
+
+    public Set<ExactlyOnce> getExactlyOnce() {
+        return exactlyOnce;
+    }
+
+    public void setExactlyOnce(Set<ExactlyOnce> exactlyOnce) {
+        this.exactlyOnce = exactlyOnce;
+    }
+
     public List<String> getIgnoreSpringKafkaBeans() {
         return ignoreSpringKafkaBeans;
     }
@@ -252,6 +308,10 @@ public class ListenerProperties {
 
     public Map<String, String> getProperties() {
         return properties;
+    }
+
+    public Map<String, String> getProducer() {
+        return producer;
     }
 
     public Retry getRetry() {

@@ -3,6 +3,7 @@ package io.penstock.autoconfigure.internal.settings;
 import io.penstock.internal.dispatch.DispatchSettings;
 import io.penstock.internal.support.OneLine;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
@@ -16,6 +17,7 @@ public final class ListenerSettings {
     private final GivenSettings ownSettings;
     private final GivenSettings sharedSettings;
     private final ClientKeys client;
+    private final ProducerKeys producer;
     private final UnhonouredKeys unhonoured;
     private final @Nullable ClassLoader classLoader;
 
@@ -25,6 +27,7 @@ public final class ListenerSettings {
             GivenSettings ownSettings,
             GivenSettings sharedSettings,
             ClientKeys client,
+            ProducerKeys producer,
             UnhonouredKeys unhonoured,
             @Nullable ClassLoader classLoader) {
         this.dispatch = dispatch;
@@ -32,6 +35,7 @@ public final class ListenerSettings {
         this.ownSettings = ownSettings;
         this.sharedSettings = sharedSettings;
         this.client = client;
+        this.producer = producer;
         this.unhonoured = unhonoured;
         this.classLoader = classLoader;
     }
@@ -63,6 +67,21 @@ public final class ListenerSettings {
         return ownSettings.over(sharedSettings).names();
     }
 
+    /** Whether the setting, or the key {@code producer.<name>}, is written at all, be it as its default. */
+    public boolean isWritten(String name) {
+        String section = SettingKey.PRODUCER_KEYS + ".";
+        return name.startsWith(section)
+                ? producer.written(name.substring(section.length())).isPresent()
+                : ownSettings.over(sharedSettings).settings().containsKey(name);
+    }
+
+    /** Kafka's keys with those under {@code producer} on top, as serializers are configured with them. */
+    public Map<String, Object> producerKeys() {
+        Map<String, Object> keys = new HashMap<>(dispatch.properties());
+        keys.putAll(producer.values());
+        return keys;
+    }
+
     /** A phrase that names its group and servers, where they came from, and the credentials that it did not inherit. */
     public String origin() {
         return OneLine.of("group '%s' (from %s) on %s (from %s%s)"
@@ -76,7 +95,7 @@ public final class ListenerSettings {
                                 : ", so it does not inherit " + String.join(", ", client.withheld())));
     }
 
-    /** Every setting that has a value, by its name in YAML, with secrets masked. Kafka's keys follow as {@code properties.*}. */
+    /** Every setting that has a value, by its name in YAML, with secrets masked. Kafka's keys follow as {@code properties.*} and {@code producer.*}. */
     public Map<String, Object> effective() {
         Map<String, Object> shown = new LinkedHashMap<>();
         for (SettingDescription setting : SettingDescription.of(properties)) {
@@ -89,6 +108,7 @@ public final class ListenerSettings {
                 .sorted(Map.Entry.comparingByKey())
                 .forEach(key ->
                         shown.put("properties." + key.getKey(), ClientSecrets.masked(key.getKey(), key.getValue())));
+        producer.values().forEach((key, value) -> shown.put("producer." + key, ClientSecrets.masked(key, value)));
         return Collections.unmodifiableMap(shown);
     }
 
@@ -108,6 +128,10 @@ public final class ListenerSettings {
 
     ClientKeys client() {
         return client;
+    }
+
+    ProducerKeys producer() {
+        return producer;
     }
 
     UnhonouredKeys unhonoured() {

@@ -5,10 +5,12 @@ import static java.util.Objects.requireNonNull;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.BindContext;
@@ -74,7 +76,19 @@ record SettingDescription(String name, Bindable<?> target) {
     }
 
     boolean takesList() {
-        return target.getType().toClass() == List.class;
+        return Collection.class.isAssignableFrom(target.getType().toClass());
+    }
+
+    /** The setting's type, or that of its items. */
+    private Class<?> itemType() {
+        return (takesList() ? target.getType().getGeneric() : target.getType()).toClass();
+    }
+
+    /** The text as the binder takes it. A list of constants may stand in brackets, as it would in YAML. */
+    String forBinder(String text) {
+        return takesList() && itemType().isEnum()
+                ? String.join(",", RelaxedNames.listed(text.replaceFirst("(?s)^\\[(.*)]$", "$1")))
+                : text;
     }
 
     /** The value as it would be written in YAML, or null if there is none. */
@@ -84,6 +98,11 @@ record SettingDescription(String name, Bindable<?> target) {
         if (value instanceof Enum<?> constant) {
             return spelling(constant);
         }
+        if (value instanceof Set<?> constants) {
+            return constants.stream()
+                    .map(constant -> spelling((Enum<?>) constant))
+                    .toList();
+        }
         if (value instanceof Duration time) {
             return time.toMillis() % 1000 == 0 ? time.toSeconds() + "s" : time.toMillis() + "ms";
         }
@@ -92,11 +111,12 @@ record SettingDescription(String name, Bindable<?> target) {
 
     /** Says what kind of value the setting takes. */
     String expected() {
-        Class<?> type = target.getType().toClass();
+        Class<?> type = itemType();
+        String orDefault = rules().defaultWord().isEmpty() ? "" : ", or " + rules().defaultWord();
         if (type.isEnum()) {
             return Arrays.stream(requireNonNull(type.getEnumConstants()))
                     .map(constant -> spelling((Enum<?>) constant))
-                    .collect(Collectors.joining(", ", "one of ", ""));
+                    .collect(Collectors.joining(", ", takesList() ? "" : "one of ", orDefault));
         }
         String kind = Map.<Class<?>, String>of(
                         int.class, "a whole number",
@@ -106,7 +126,7 @@ record SettingDescription(String name, Bindable<?> target) {
                         DataSize.class, "a size, such as 512KB or 64MB")
                 .getOrDefault(type, "one value");
         String counted = rules().unit().isEmpty() ? kind : rules().unit() + " as " + kind;
-        return rules().defaultWord().isEmpty() ? counted : counted + ", or " + rules().defaultWord();
+        return counted + orDefault;
     }
 
     /** Whether the binder would take a unit, as in {@code 5d}, for the suffix of a Java literal, and drop it. */

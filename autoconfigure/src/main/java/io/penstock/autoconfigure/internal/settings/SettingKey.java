@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.producer.ProducerConfig;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
@@ -35,6 +36,7 @@ record SettingKey(String place, List<String> elements, String text, boolean list
     static final String ROOT = "penstock";
     static final String LISTENERS = "listeners";
     static final String KAFKA_KEYS = "properties";
+    static final String PRODUCER_KEYS = "producer";
 
     /**
      * The keys of every property source, the source that wins first.
@@ -131,8 +133,22 @@ record SettingKey(String place, List<String> elements, String text, boolean list
                 RelaxedNames.sameAs(name, ConsumerConfig.configNames()).orElse(name));
     }
 
+    /** The same for a key under {@code producer}, where Boot's names for a producer's settings work too. */
+    Optional<String> producerKey() {
+        if (!startsWith(PRODUCER_KEYS) || elements.size() < 2) {
+            return Optional.empty();
+        }
+        String name = skip(skip(1).startsWith(KAFKA_KEYS) && elements.size() > 2 ? 2 : 1)
+                .name();
+        return Optional.of(
+                RelaxedNames.uniform(name).equals("transactionidprefix")
+                        ? ProducerConfig.TRANSACTIONAL_ID_CONFIG
+                        : RelaxedNames.sameAs(name, ProducerConfig.configNames())
+                                .orElse(name));
+    }
+
     boolean isKnown() {
-        return setting().isPresent() || kafkaKey().isPresent() || isEmptySection();
+        return setting().isPresent() || kafkaKey().isPresent() || producerKey().isPresent() || isEmptySection();
     }
 
     /** YAML gives a heading whose lines are all commented out an empty value. */
@@ -140,6 +156,7 @@ record SettingKey(String place, List<String> elements, String text, boolean list
         return text.isBlank()
                 && (elements.isEmpty()
                         || startsWith(KAFKA_KEYS)
+                        || startsWith(PRODUCER_KEYS)
                         || SettingDescription.ALL.stream()
                                 .map(setting ->
                                         RelaxedNames.uniform(setting.name().replaceFirst("\\..*", "")))

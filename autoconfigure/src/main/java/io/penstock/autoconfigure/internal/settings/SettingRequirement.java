@@ -15,6 +15,13 @@ enum SettingRequirement {
     BATCHES("the listener takes one record at a time", "Give its method a List parameter"),
     KEY_IS_READ("the listener does not take the key", "Give its method a @Key parameter"),
     VALUE_IS_READ("the listener does not take the value", "Give its method a parameter for it"),
+    RESULTS("the listener publishes no results", "Let its method return them, and give it sendTo"),
+    VALUES_ARE_RETURNED(
+            "the listener returns no plain values, and a ProducerRecord names its own topic",
+            "Let its method return the value"),
+    RECORDS_ARE_RETURNED(
+            "the listener returns no ProducerRecord, and a plain value keeps the key of its record",
+            "Let its method return a ProducerRecord"),
     NO_POLICY_BEAN(
             "a FailurePolicy bean decides what follows a failure",
             "Say it in that bean, or set a listener's own on-failure, which wins over a shared bean"),
@@ -48,6 +55,9 @@ enum SettingRequirement {
             case BATCHES -> traits.takesBatches();
             case KEY_IS_READ -> traits.readsKey();
             case VALUE_IS_READ -> traits.readsValue();
+            case RESULTS -> traits.returnsValues() || traits.returnsRecords();
+            case VALUES_ARE_RETURNED -> traits.returnsValues();
+            case RECORDS_ARE_RETURNED -> traits.returnsRecords();
             case NO_POLICY_BEAN -> !traits.hasPolicyBean();
             case END_TO_RETRIES -> onFailure != OnFailure.RETRY;
             case ROOM_FOR_WAITS_TO_GROW ->

@@ -23,4 +23,7 @@ import java.lang.annotation.Target;
 
     /** The client key that the setting is another name for. */
     String kafkaKey() default "";
+
+    /** The key under {@code producer} that the setting is another name for. */
+    String producerKey() default "";
 }

@@ -3,6 +3,7 @@ package io.penstock.autoconfigure.internal.settings;
 import io.penstock.container.ListenerConfigurationException;
 import io.penstock.container.ListenerDefinition;
 import io.penstock.internal.subscription.Subscription;
+import io.penstock.listener.ExactlyOnce;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -39,8 +40,9 @@ public final class SettingsResolver {
      * Applies every fallback, and refuses what is missing or wrong.
      *
      * @param explicitId whether the id is the user's choice
+     * @param returnsNothing whether the listener's method can have no results, so that a shared {@code send-to} passes it by
      */
-    public ListenerSettings resolve(ListenerDefinition definition, boolean explicitId) {
+    public ListenerSettings resolve(ListenerDefinition definition, boolean explicitId, boolean returnsNothing) {
         Subscription subscription = SubscriptionParser.of(definition);
         List<SettingKey> keys = SettingKey.allIn(environment, namesFor(definition.id()));
         GivenSettings shared = GivenSettings.of(SettingKey.ROOT, keys, environment);
@@ -66,12 +68,17 @@ public final class SettingsResolver {
                     .filter(size -> size.matches("\\d{1,10}"))
                     .ifPresent(size -> properties.getBatch().setMaxSize(Integer.parseInt(size)));
         }
+        properties.setSendTo(ResultTopic.of(definition, own, shared, subscription, returnsNothing));
+        ProducerKeys producer = new ProducerKeys(
+                shared, own, client, properties.getExactlyOnce().contains(ExactlyOnce.KAFKA));
         return new ListenerSettings(
-                new DispatchSettingsFactory(context, given, properties).create(definition.id(), subscription, kafka),
+                new DispatchSettingsFactory(context, given, properties, producer)
+                        .create(definition.id(), subscription, kafka),
                 properties,
                 own,
                 shared,
                 client,
+                producer,
                 unhonoured,
                 context.getClassLoader());
     }

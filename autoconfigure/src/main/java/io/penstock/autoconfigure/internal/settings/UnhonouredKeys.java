@@ -62,7 +62,7 @@ public final class UnhonouredKeys {
             neverUsed(key)
                     .or(() -> unusedHere(key, subscription))
                     .or(() -> unusedByProtocol(key))
-                    .or(() -> unresolved(key))
+                    .or(() -> keys.text(key).flatMap(UnhonouredKeys::unresolved))
                     .ifPresent(reason -> reasons.put(key, reason));
         }
         if (batchSizeGiven && keys.isGiven(POLL_SIZE)) {
@@ -138,8 +138,8 @@ public final class UnhonouredKeys {
     }
 
     /** The placeholder is not shown, since it may only be part of a password that looks like one. */
-    private Optional<String> unresolved(String key) {
-        return keys.text(key)
+    static Optional<String> unresolved(String value) {
+        return Optional.of(value)
                 .filter(PLACEHOLDER.asPredicate())
                 .map(text -> "it holds a ${...} placeholder that has no value, and is passed on as it is written");
     }

@@ -4,6 +4,7 @@ import io.penstock.internal.support.OneLine;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -37,6 +38,13 @@ public final class UnusedSettings {
                 .filter(keys -> !keys.isEmpty())
                 .ifPresent(keys -> LOG.warn(
                         "Listener '{}' does not honour these Kafka keys: {}", listener.id(), OneLine.of(keys)));
+        List<String> ofProducer = listener.producer().unhonoured();
+        if (!ofProducer.isEmpty()) {
+            LOG.warn(
+                    "Listener '{}' does not honour these producer keys: {}",
+                    listener.id(),
+                    OneLine.of(String.join("; ", ofProducer)));
+        }
     }
 
     private void checkShared(
@@ -57,6 +65,11 @@ public final class UnusedSettings {
             return own.text().equals(shared.text())
                     ? Optional.empty()
                     : Optional.of(own + " takes its place. Change that one");
+        }
+        if (setting.name().equals("send-to")
+                && listener.dispatch().output().sendTo() != null
+                && !shared.text().equals(listener.dispatch().output().sendTo())) {
+            return Optional.of("its sendTo takes its place. Change that one");
         }
         String kafkaKey = setting.rules().kafkaKey();
         ClientKeys client = listener.client();

@@ -6,9 +6,7 @@ import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import org.springframework.core.annotation.MergedAnnotations;
-import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** spring-kafka's annotations that stay behind on a listener's method or class, where nothing reads them any more. */
@@ -17,12 +15,7 @@ final class LeftoverAnnotations {
     private static final String PACKAGE = "org.springframework.kafka.annotation.";
     private static final String KAFKA_LISTENER = PACKAGE + "KafkaListener";
 
-    /** Annotations that shape a listener, and what to do instead. */
-    private static final Map<String, String> ON_A_LISTENER = Map.of(
-            "org.springframework.messaging.handler.annotation.SendTo",
-            "Send the result yourself, and return the send's CompletableFuture.",
-            PACKAGE + "RetryableTopic",
-            "Use on-failure and retry.*; with dispatch: poll-then-thread-pool, a retry holds back only its own key.");
+    private static final String RETRYABLE = PACKAGE + "RetryableTopic";
 
     private LeftoverAnnotations() {}
 
@@ -36,12 +29,15 @@ final class LeftoverAnnotations {
                 List.of(ReflectionUtils.getUniqueDeclaredMethods(owner, ReflectionUtils.USER_DECLARED_METHODS));
         boolean listensAsAClass = has(owner, KAFKA_LISTENER);
         boolean stillListens = listensAsAClass || methods.stream().anyMatch(method -> has(method, KAFKA_LISTENER));
-        ON_A_LISTENER.forEach((annotation, fix) -> {
-            if (has(listener, annotation) || (has(owner, annotation) && !stillListens)) {
-                throw new ListenerConfigurationException(
-                        "@" + ClassUtils.getShortName(annotation) + " has no effect on a @ConsumerListener.", fix);
-            }
-        });
+        if (has(listener, RETRYABLE) || (has(owner, RETRYABLE) && !stillListens)) {
+            throw new ListenerConfigurationException(
+                    "@RetryableTopic has no effect on a @ConsumerListener.",
+                    "Use on-failure and retry.*; with dispatch: poll-then-thread-pool, a retry holds back only its own key.");
+        }
+        if (has(owner, ReplyAnnotations.SEND_TO) && !stillListens) {
+            throw new ListenerConfigurationException(
+                    "@SendTo has no effect on a class.", "Move it to each method that returns results.");
+        }
         List<String> warnings = new ArrayList<>();
         for (Method method : methods) {
             String name = owner.getSimpleName() + "." + method.getName();

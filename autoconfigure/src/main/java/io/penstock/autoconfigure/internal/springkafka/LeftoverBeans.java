@@ -23,6 +23,7 @@ import org.springframework.kafka.config.AbstractKafkaListenerContainerFactory;
 import org.springframework.kafka.config.ContainerCustomizer;
 import org.springframework.kafka.config.KafkaListenerContainerFactory;
 import org.springframework.kafka.core.ConsumerFactory;
+import org.springframework.kafka.core.ProducerFactory;
 import org.springframework.kafka.listener.AfterRollbackProcessor;
 import org.springframework.kafka.listener.BatchInterceptor;
 import org.springframework.kafka.listener.CommonErrorHandler;
@@ -45,8 +46,8 @@ final class LeftoverBeans {
     private static final String INTERCEPTOR = "an io.penstock.listener.RecordInterceptor bean";
     private static final String FILTER = "a RecordFilter bean, which returns true to keep a record";
     private static final String REBALANCES = "a RebalanceListener bean";
-    private static final String NO_TRANSACTIONS =
-            "none: offsets are not committed in a Kafka transaction, so delivery is at least once";
+    private static final String TRANSACTIONS =
+            "exactly-once: kafka, with the method returning what it sends; without both, delivery is at least once";
     private static final String OWN_SETTINGS = "penstock.listeners.<id>.*";
     private static final String CUSTOMIZER =
             "org.springframework.boot.kafka.autoconfigure.DefaultKafkaConsumerFactoryCustomizer";
@@ -81,11 +82,14 @@ final class LeftoverBeans {
         search.plainBeans();
         search.converters();
         search.factories();
+        if (shape.results().publishes()) {
+            search.producerFactories();
+        }
         return search.found;
     }
 
     private void plainBeans() {
-        beans(KafkaAwareTransactionManager.class, NO_TRANSACTIONS, true);
+        beans(KafkaAwareTransactionManager.class, TRANSACTIONS, lacksTransactions());
         beans(RecordFilterStrategy.class, FILTER, lacks(RecordFilter.class));
         beans(org.springframework.kafka.listener.RecordInterceptor.class, INTERCEPTOR, lacks(RecordInterceptor.class));
         beans(BatchInterceptor.class, INTERCEPTOR, lacks(RecordInterceptor.class));
@@ -151,6 +155,39 @@ final class LeftoverBeans {
         }
     }
 
+    /** Boot's own factory has the serializers of the settings, which are checked by themselves. */
+    private void producerFactories() {
+        for (String name : names(ProducerFactory.class)) {
+            instance(name).filter(bean -> !isBootsOwn(name)).ifPresent(bean -> {
+                for (String part : LeftoverProducerSettings.serializedParts(shape.results())) {
+                    String serializer = serializerOf((ProducerFactory<?, ?>) bean, part);
+                    if (!LeftoverProducerSettings.isPlain(serializer)) {
+                        found.add(new UnappliedBeanFeature(
+                                name,
+                                "the %s serializer %s of %s"
+                                        .formatted(part, serializer, phrase(ProducerFactory.class, name)),
+                                "penstock." + part
+                                        + "-serializer, which names a class or a bean, or none for text, bytes or JSON",
+                                !settings.isWritten(part + "-serializer")));
+                    }
+                }
+            });
+        }
+    }
+
+    private static String serializerOf(ProducerFactory<?, ?> factory, String part) {
+        Object instance = part.equals("key") ? factory.getKeySerializer() : factory.getValueSerializer();
+        try {
+            return DeserializerClasses.text(
+                    instance != null
+                            ? instance.getClass()
+                            : factory.getConfigurationProperties().get(part + ".serializer"));
+        } catch (UnsupportedOperationException e) {
+            // A factory of the application's own need not tell.
+            return "";
+        }
+    }
+
     private void consumerFactory(String bean, String what, Object factory) {
         seen.add(factory);
         found.addAll(new ConsumerFactoryKeys(context, (ConsumerFactory<?, ?>) factory, bean, what)
@@ -188,14 +225,16 @@ final class LeftoverBeans {
                 name,
                 container.getPropertyValue("kafkaAwareTransactionManager"),
                 "the transaction manager" + on,
-                NO_TRANSACTIONS,
-                true);
+                TRANSACTIONS,
+                lacksTransactions());
+        Object manager = container.getPropertyValue("transactionManager");
+        boolean ofKafka = manager instanceof KafkaAwareTransactionManager;
         part(
                 name,
-                container.getPropertyValue("transactionManager"),
+                manager,
                 "the transaction manager" + on,
-                "@Transactional on the method",
-                true);
+                ofKafka ? TRANSACTIONS : "@Transactional on the method",
+                !ofKafka || lacksTransactions());
         if (Boolean.FALSE.equals(fields.getPropertyValue("autoStartup")) && !isBootsOwn(name)) {
             boolean matters = !settings.given().contains("auto-startup");
             found.add(new UnappliedBeanFeature(name, "autoStartup=false" + on, "penstock.auto-startup", matters));
@@ -214,6 +253,11 @@ final class LeftoverBeans {
 
     private boolean lacks(Class<?> hook) {
         return !hooks.contains(hook);
+    }
+
+    /** A listener that returns nothing can only be sending by itself, which no transaction of ours covers. */
+    private boolean lacksTransactions() {
+        return !settings.dispatch().output().transactional() || !shape.results().publishes();
     }
 
     private boolean namesADeserializer() {
@@ -238,7 +282,11 @@ final class LeftoverBeans {
 
     /** Boot makes the factories from the settings, which are listed by themselves; its meters have counterparts. */
     private boolean isBootsOwn(String name) {
-        return List.of("kafkaConsumerFactory", "kafkaListenerContainerFactory", "kafkaConsumerMetrics")
+        return List.of(
+                                "kafkaConsumerFactory",
+                                "kafkaProducerFactory",
+                                "kafkaListenerContainerFactory",
+                                "kafkaConsumerMetrics")
                         .contains(name)
                 && context.containsBeanDefinition(name)
                 && String.valueOf(

@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 
 /**
- * What a listener takes from its records, which decides whether a part of spring-kafka's configuration matters to it.
+ * What a listener takes from its records and returns, which decides whether a part of spring-kafka's configuration matters to it.
  *
  * @param valueType null if nothing looks at the value
  * @param genericValueType the value's type with its type arguments
@@ -17,4 +17,5 @@ public record ListenerShape(
         @Nullable Class<?> valueType,
         ResolvableType genericValueType,
         boolean readsJson,
-        boolean takesString) {}
+        boolean takesString,
+        ResultShape results) {}

@@ -20,6 +20,7 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyN
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
 import org.springframework.context.ApplicationContext;
+import org.springframework.core.env.Environment;
 import org.springframework.util.unit.DataSize;
 
 /**
@@ -117,18 +118,21 @@ final class SpringKafkaKeys {
      * it would be read. Applications keep keys of their own here too, and those are left alone.
      */
     List<String> strayKeys() {
+        return namesBelow(COMMON, context.getEnvironment())
+                .flatMap(name -> placeMeant(name).map(place -> name + " (did you mean " + place + "?)").stream())
+                .toList();
+    }
+
+    /** The names that are written below this prefix. A list counts as one. */
+    static Stream<String> namesBelow(String prefix, Environment environment) {
         return StreamSupport.stream(
-                        ConfigurationPropertySources.get(context.getEnvironment())
-                                .spliterator(),
-                        false)
+                        ConfigurationPropertySources.get(environment).spliterator(), false)
                 .flatMap(source -> source instanceof IterableConfigurationPropertySource listable
                         ? listable.stream()
                         : Stream.of())
-                .filter(ConfigurationPropertyName.of(COMMON)::isAncestorOf)
+                .filter(ConfigurationPropertyName.of(prefix)::isAncestorOf)
                 .map(name -> name.toString().replaceFirst("\\[\\d+]$", ""))
-                .distinct()
-                .flatMap(name -> placeMeant(name).map(place -> name + " (did you mean " + place + "?)").stream())
-                .toList();
+                .distinct();
     }
 
     private static Optional<String> placeMeant(String name) {
@@ -151,7 +155,7 @@ final class SpringKafkaKeys {
     }
 
     /** A test's dynamic property may be the class itself. A name is not loaded, since spring-kafka may be gone. */
-    private static BindResult<String> className(Binder binder, String name) {
+    static BindResult<String> className(Binder binder, String name) {
         return binder.bind(name, Object.class)
                 .map(value -> value instanceof Class<?> type ? type.getName() : value.toString());
     }

@@ -6,6 +6,7 @@ import io.penstock.container.ListenerDefinition;
 import io.penstock.listener.RebalanceListener;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
@@ -25,11 +26,13 @@ public final class SpringKafkaLeftovers {
 
     private final ConfigurableApplicationContext context;
     private final LeftoverSettings containerSettings;
+    private final LeftoverProducerSettings producerSettings;
     private final Set<String> listed = ConcurrentHashMap.newKeySet();
 
     public SpringKafkaLeftovers(ConfigurableApplicationContext context) {
         this.context = context;
         this.containerSettings = new LeftoverSettings(context.getEnvironment());
+        this.producerSettings = new LeftoverProducerSettings(context.getEnvironment());
     }
 
     /**
@@ -41,13 +44,20 @@ public final class SpringKafkaLeftovers {
             ListenerDefinition.Target target, ListenerSettings settings, Set<Class<?>> hooks, ListenerShape shape) {
         List<UnappliedBeanFeature> leftovers = new ArrayList<>();
         if (ClassUtils.isPresent("org.springframework.kafka.core.ConsumerFactory", context.getClassLoader())) {
+            if (settings.dispatch().output().transactional()
+                    && target instanceof ListenerDefinition.MethodTarget method) {
+                SendsOutsideTransactions.check(context, method, settings);
+            }
             leftovers.addAll(LeftoverBeans.find(context, settings, hooks, shape));
         }
-        if (shape.readsJson()
-                && ClassUtils.isPresent("com.fasterxml.jackson.databind.ObjectMapper", context.getClassLoader())) {
-            leftovers.addAll(Jackson2Mappers.find(context, shape.genericValueType()));
+        if (ClassUtils.isPresent("com.fasterxml.jackson.databind.ObjectMapper", context.getClassLoader())) {
+            Stream.of(
+                            shape.readsJson() ? shape.genericValueType() : null,
+                            shape.results().jsonType())
+                    .filter(Objects::nonNull)
+                    .forEach(type -> leftovers.addAll(Jackson2Mappers.find(context, type)));
         }
-        list(leftovers);
+        list(leftovers, shape.results());
         for (UnappliedBeanFeature leftover : leftovers) {
             if (leftover.changesResults()
                     && !settings.properties().getIgnoreSpringKafkaBeans().contains(leftover.bean())) {
@@ -59,6 +69,9 @@ public final class SpringKafkaLeftovers {
             }
         }
         containerSettings.check(settings, shape.acknowledges());
+        if (shape.results().publishes()) {
+            producerSettings.check(settings, shape.results());
+        }
         if (target instanceof ListenerDefinition.MethodTarget method) {
             checkClass(method, settings.id(), hooks);
         }
@@ -76,9 +89,11 @@ public final class SpringKafkaLeftovers {
         }
     }
 
-    private void list(List<UnappliedBeanFeature> leftovers) {
+    private void list(List<UnappliedBeanFeature> leftovers, ResultShape results) {
         List<String> lines = Stream.concat(
-                        containerSettings.lines().stream(),
+                        Stream.concat(
+                                containerSettings.lines().stream(),
+                                producerSettings.line().filter(line -> results.publishes()).stream()),
                         leftovers.stream().map(leftover -> leftover.what() + " -> " + leftover.counterpart()))
                 .filter(listed::add)
                 .toList();
