@@ -235,10 +235,7 @@ class DeclarationTest {
             offsetAsAnId         | is no java.util.UUID
             """)
     void refusesSignaturesThatCannotWork(String name, String message) {
-        Method method = Stream.of(Unbindable.class.getDeclaredMethods())
-                .filter(candidate -> candidate.getName().equals(name))
-                .findFirst()
-                .orElseThrow();
+        Method method = Idle.method(Unbindable.class, name);
         Object proxy = new ProxyFactory(new Unbindable()).getProxy();
         APP.run(context -> {
             ListenerRegistry registry = context.getBean(ListenerRegistry.class);

@@ -9,11 +9,13 @@ import io.penstock.container.ListenerConfigurationException;
 import io.penstock.internal.dispatch.DispatchSettings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 import org.assertj.core.api.AbstractStringAssert;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
@@ -54,6 +56,13 @@ final class Idle {
         AtomicReference<DispatchSettings> settings = new AtomicReference<>();
         app.run(context -> settings.set(settings(context, id)));
         return settings.get();
+    }
+
+    static Method method(Class<?> type, String name) {
+        return Stream.of(type.getDeclaredMethods())
+                .filter(method -> method.getName().equals(name))
+                .findFirst()
+                .orElseThrow();
     }
 
     /** The message with which the application refuses to start. */

@@ -3,6 +3,7 @@ package io.penstock.autoconfigure.internal.container;
 import io.penstock.autoconfigure.internal.binding.AttributeValues;
 import io.penstock.autoconfigure.internal.binding.BoundListener;
 import io.penstock.autoconfigure.internal.binding.ListenerBinder;
+import io.penstock.autoconfigure.internal.settings.ClientCheck;
 import io.penstock.autoconfigure.internal.settings.ListenerSettings;
 import io.penstock.autoconfigure.internal.settings.ListenerTraits;
 import io.penstock.autoconfigure.internal.settings.RelaxedNames;
@@ -73,6 +74,7 @@ final class ListenerFactory {
             BoundListener code = binder.bind(definition.target(), settings, hooks.filters(), hooks.interceptors());
             try {
                 leftovers.check(definition.target(), settings, hooks.types(), code.shape());
+                ClientCheck.checkProducer(settings, code.publishes());
                 totalBuffer.admit(settings);
                 log(settings, hooks);
                 unused.check(settings, traits(settings, code, hooks));

@@ -1,6 +1,8 @@
 package io.penstock.autoconfigure.internal.settings;
 
 import io.penstock.container.ListenerConfigurationException;
+import io.penstock.internal.dispatch.DispatchSettings;
+import io.penstock.internal.dispatch.produce.ProducerConflicts;
 import io.penstock.internal.support.Causes;
 import io.penstock.internal.support.OneLine;
 import java.util.Map;
@@ -8,6 +10,7 @@ import javax.security.auth.login.AppConfigurationEntry;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.types.Password;
 import org.apache.kafka.common.security.JaasContext;
 import org.apache.kafka.common.security.ssl.DefaultSslEngineFactory;
@@ -44,6 +47,28 @@ public final class ClientCheck {
             }
             ClientValue.check(known, value, key + " in the settings from " + keys.source(key));
         });
+    }
+
+    /**
+     * Refuses keys with which the listener's producer could never be made.
+     *
+     * @param publishes whether it returns results. Otherwise only what is written for its producer is checked
+     */
+    public static void checkProducer(ListenerSettings settings, boolean publishes) {
+        DispatchSettings.Output output = settings.dispatch().output();
+        boolean matters = publishes
+                || output.transactional()
+                || !output.producerProperties().isEmpty();
+        if (matters && !settings.producerKeys().containsKey(ClientKeys.PROVIDERS)) {
+            try {
+                ProducerConflicts.check(settings.dispatch());
+            } catch (IllegalArgumentException | ConfigException e) {
+                throw new ListenerConfigurationException(
+                        ClientSecrets.removeFrom(Causes.message(e), settings.producerKeys()) + ".",
+                        "Set that key under " + settings.ownSettings().prefix()
+                                + ".producer, or correct it where it is inherited from.");
+            }
+        }
     }
 
     static boolean usesKerberos(ClientKeys keys) {

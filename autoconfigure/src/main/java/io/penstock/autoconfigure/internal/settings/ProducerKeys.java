@@ -1,6 +1,7 @@
 package io.penstock.autoconfigure.internal.settings;
 
 import io.penstock.container.ListenerConfigurationException;
+import io.penstock.internal.support.OneLine;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -8,8 +9,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import org.apache.kafka.clients.producer.Partitioner;
 import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.clients.producer.ProducerInterceptor;
 import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.metrics.MetricsReporter;
+import org.springframework.util.ClassUtils;
 
 /** What is written under {@code producer} for one listener, its own keys over the shared ones. It does not change. */
 final class ProducerKeys {
@@ -103,5 +108,19 @@ final class ProducerKeys {
                 ClientValue.check(known, value, String.valueOf(written.get(name)));
             }
         });
+        checkPlugIns(ProducerConfig.INTERCEPTOR_CLASSES_CONFIG, ProducerInterceptor.class);
+        checkPlugIns(ProducerConfig.PARTITIONER_CLASS_CONFIG, Partitioner.class);
+        checkPlugIns(ProducerConfig.METRIC_REPORTER_CLASSES_CONFIG, MetricsReporter.class);
+    }
+
+    private void checkPlugIns(String key, Class<?> kind) {
+        for (String name : RelaxedNames.listed(values.getOrDefault(key, "").toString())) {
+            if (!ClassUtils.isPresent(name, null) || !kind.isAssignableFrom(ClassUtils.resolveClassName(name, null))) {
+                throw new ListenerConfigurationException(
+                        written.get(key) + " names '" + OneLine.of(ClientSecrets.withoutLogin(name)) + "', which is no "
+                                + kind.getSimpleName() + " on the class path.",
+                        "Give its full class name, and add the library that has it.");
+            }
+        }
     }
 }
