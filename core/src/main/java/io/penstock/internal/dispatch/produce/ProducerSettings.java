@@ -155,13 +155,17 @@ final class ProducerSettings {
 
     /** Kafka's producer splits a batch that is refused for its size only down to {@code batch.size}. */
     static Map<String, Object> withBatchesUpTo(Map<String, Object> config, int bytes) {
-        if ((Integer) parsed(config, ProducerConfig.BATCH_SIZE_CONFIG) <= bytes) {
+        if (batchBytes(config) <= bytes) {
             return config;
         }
         Map<String, Object> fitted = new HashMap<>(config);
         fitted.put(ProducerConfig.BATCH_SIZE_CONFIG, bytes);
         return fitted;
     }
+
+static int batchBytes(Map<String, Object> config) {
+return (Integer) parsed(config, ProducerConfig.BATCH_SIZE_CONFIG);
+}
 
     static Duration transactionTimeout(Map<String, Object> config) {
         return Duration.ofMillis((Integer) parsed(config, ProducerConfig.TRANSACTION_TIMEOUT_CONFIG));

@@ -121,7 +121,7 @@ disconnects = ProducerMetrics.total(made, "connection-close-total");
         SentResults sent = new SentResults(results);
         try {
             thread.within(limit, () -> {
-                sent.sendWith(open);
+                sent.sendWith(open, ProducerSettings.batchBytes(config));
                 open.flush();
             });
         } catch (InterruptException e) {

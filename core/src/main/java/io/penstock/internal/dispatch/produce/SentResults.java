@@ -17,6 +17,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class SentResults {
 
+    /**
+     * The batch of a result above {@code batch.size} has up to this much room left. If a second result joins it and the
+     * broker finds it too large, Kafka's producer splits it into the same batch again, for ever.
+     */
+    private static final int SLACK_BYTES = 24;
+
     private final List<ProducerRecord<byte[], byte[]>> results;
     private final boolean[] acknowledged;
     private final AtomicReference<@Nullable Throwable> firstError = new AtomicReference<>();
@@ -34,8 +40,14 @@ final class SentResults {
     }
 
     /** Stops at the first error, since each further send might block in vain. */
-    void sendWith(Producer<byte[], byte[]> producer) {
-        for (int i = 0; i < results.size() && firstError.get() == null; i++) {
+void sendWith(Producer<byte[], byte[]> producer, int batchBytes) {
+boolean afterALargeOne = false;
+for (int i = 0; i < results.size() && firstError.get() == null; i++) {
+if (afterALargeOne && ResultSize.atLeast(results.get(i)) < SLACK_BYTES) {
+producer.flush();
+afterALargeOne = false;
+}
+afterALargeOne |= ResultSize.atMost(results.get(i)) > batchBytes;
             int index = i;
             producer.send(results.get(i), (metadata, error) -> answered(index, error));
         }

@@ -11,8 +11,11 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.protocol.Errors;
 
 /**
  * Runs one member's transactions. Its id stays the same, so a new producer ends whatever an old one left open, and fences
@@ -79,7 +82,7 @@ outcome = cause != null && Causes.find(cause, LinkageError.class).isPresent() ? 
             List<ProducerRecord<byte[], byte[]>> results,
             Map<TopicPartition, OffsetAndMetadata> offsets,
             ConsumerGroupMetadata member) {
-        Producer<byte[], byte[]> open = producer.open(config, Producer::initTransactions);
+        Producer<byte[], byte[]> open = producer.open(config, this::initialize);
         try {
             open.beginTransaction();
             SendOutcome written = producer.write(results, timeout);
@@ -88,7 +91,9 @@ outcome = cause != null && Causes.find(cause, LinkageError.class).isPresent() ? 
             }
             open.sendOffsetsToTransaction(offsets, member);
         } catch (RuntimeException e) {
-            return abort(new SendOutcome.Failed(e, Set.of()));
+            // The producer tells of this error only in its text.
+boolean tooLarge = Causes.message(e).contains(Errors.OFFSET_METADATA_TOO_LARGE.message());
+return abort(new SendOutcome.Failed(tooLarge ? Errors.OFFSET_METADATA_TOO_LARGE.exception() : e, Set.of()));
         }
         double disconnects = producer.disconnects();
         try {
@@ -118,9 +123,18 @@ outcome = cause != null && Causes.find(cause, LinkageError.class).isPresent() ? 
                 : new SendOutcome.Failed(cause, Set.of());
     }
 
+    private void initialize(Producer<byte[], byte[]> made) {
+        try {
+            made.initTransactions();
+        } catch (KafkaException e) {
+            // Kafka's own text leaves out the id, which is what an ACL must cover.
+            throw new KafkaException("Transactional id " + configs.get(0).get(ProducerConfig.TRANSACTIONAL_ID_CONFIG) + " cannot be used: " + Causes.describe(e), e);
+        }
+    }
+
     private void restart() {
         producer.discard();
-        producer.open(configs.get(0), Producer::initTransactions);
+        producer.open(configs.get(0), this::initialize);
     }
 
     @Override

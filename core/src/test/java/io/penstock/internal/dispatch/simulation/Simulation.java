@@ -197,7 +197,11 @@ default -> giveUp(log, owner);
 
     private void changePosition(SimulatedLog log, SimulatedEngine owner) {
         if (scenario.logChanges() == Scenario.LogChanges.CUTS) {
-            log.cut();
+            // A partition that is handed over while it finds its way after a cut has no position to commit.
+if (group.ledger(log) != null) {
+group.ledger(log).excuseRepeats();
+}
+log.cut();
             group.logChanged();
         } else if (owner != null) {
             long target = agenda.dice.nextLong(log.start(), log.end() + 1);
