@@ -73,6 +73,8 @@ public final class Benchmark {
     private List<String> run() throws IOException, InterruptedException {
         Files.createDirectories(options.out);
         Files.createDirectories(options.data);
+        // An interrupted run may have left gigabytes of results.
+        topics.deleteEndingIn(Job.RESULTS_SUFFIX);
         // All writing comes first, so that it is over before anything is timed.
         for (Row row : options.rows) {
             if (!row.measure().live()) {
@@ -136,7 +138,7 @@ public final class Benchmark {
         for (Side side : row.sides()) {
             if (options.sides.matcher(side.name()).find()) {
                 sides.add(side);
-                if (options.baseline.isPresent() && !side.peer()) {
+                if (options.baseline.isPresent() && side.penstock()) {
                     sides.add(side.asBaseline());
                 }
             }
@@ -153,6 +155,7 @@ public final class Benchmark {
             return new SideLauncher(options).run(row.name() + "." + side.name(), job);
         } finally {
             topics.delete(job.group());
+            topics.delete(job.resultsTopic());
         }
     }
 
@@ -163,25 +166,29 @@ public final class Benchmark {
                 row.work(),
                 side.withClient(broker.client(row.route()))
                         .withClient(options.client)
+                        .withProducer(options.producer)
                         .withSettings(options.settings),
                 broker.servers(),
                 row.name() + "-" + UUID.randomUUID(),
                 options.warmMillis,
-                options.passMillis * (row.flags().contains(Flag.LONG_PASSES) ? 3 : 1),
-                options.passes,
+                options.passMillis(row),
+                options.passes(row),
                 row.flags().contains(Flag.MEMORY));
     }
 
     private String environment() {
-        return "%d cores, %s %s, Java %s, `%s`; %d timed passes of about %d ms after %d ms of warm-up, in %d JVM for each side."
+        return "%d cores, %s %s, Java %s, `%s`; %s after %d ms of warm-up, in %d JVM for each side."
                 .formatted(
                         Runtime.getRuntime().availableProcessors(),
                         System.getProperty("os.name"),
                         System.getProperty("os.arch"),
                         Runtime.version(),
                         String.join(" ", options.jvmFlags),
-                        options.passes,
-                        options.passMillis,
+                        options.rows.stream()
+                                .map(row -> options.passes(row) + " timed passes of about " + options.passMillis(row)
+                                        + " ms")
+                                .distinct()
+                                .collect(Collectors.joining(" or ")),
                         options.warmMillis,
                         options.forks);
     }

@@ -18,8 +18,8 @@ final class Options {
             Arguments: [SET | ROW]... [OPTION]...    (default: main)
               --list                 name the sets, rows and sides, and stop
               --sides=REGEX          only the sides whose name contains a match
-              --passes=5             timed passes in each JVM
-              --pass-ms=500          how long a pass should take
+              --passes=5             timed passes in each JVM; by default 3 in rows that publish
+              --pass-ms=500          how long a pass should take; rows that publish take six times that
               --warm-ms=4000         how long to consume before timing
               --forks=1              JVMs for each side
               --scale=1              factor on the number of records in each topic
@@ -28,8 +28,9 @@ final class Options {
               --baseline=DIR         also run Penstock's sides on the classes of this compiled checkout
               --jfr                  record each side with Java Flight Recorder
               --jvm=FLAG             a further JVM flag for the sides; may be repeated
-              --set=KEY=VALUE        a Spring property, or Parallel Consumer's workers or buffer; may be repeated
+              --set=KEY=VALUE        a Spring property, or Parallel Consumer's workers, buffer or eager; may be repeated
               --client=KEY=VALUE     a Kafka consumer key; may be repeated
+              --producer=KEY=VALUE   a Kafka producer key, in rows that publish; may be repeated
             """;
 
     final List<Row> rows = new ArrayList<>();
@@ -37,8 +38,10 @@ final class Options {
             new ArrayList<>(List.of("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch", "-XX:+UseParallelGC"));
     final Map<String, String> settings = new HashMap<>();
     final Map<String, String> client = new HashMap<>();
+    final Map<String, String> producer = new HashMap<>();
     Pattern sides = Pattern.compile("");
     int passes = 5;
+    int publishingPasses = 3;
     int passMillis = 500;
     int warmMillis = 4_000;
     int forks = 1;
@@ -68,12 +71,24 @@ final class Options {
         }
     }
 
+    int passes(Row row) {
+        return row.work().publishes() ? publishingPasses : passes;
+    }
+
+    int passMillis(Row row) {
+        // A pass that ends with a commit has to be long beside the commit interval.
+        return passMillis * (row.work().publishes() ? 6 : row.flags().contains(Row.Flag.LONG_PASSES) ? 3 : 1);
+    }
+
     private void option(String name, String value) {
         switch (name) {
             case "--list" -> list = true;
             case "--jfr" -> jfr = true;
             case "--sides" -> sides = Pattern.compile(value);
-            case "--passes" -> passes = (int) Math.ceil(positive(name, value));
+            case "--passes" -> {
+                passes = (int) Math.ceil(positive(name, value));
+                publishingPasses = passes;
+            }
             case "--pass-ms" -> passMillis = (int) Math.ceil(positive(name, value));
             case "--warm-ms" -> warmMillis = (int) Math.ceil(positive(name, value));
             case "--forks" -> forks = (int) Math.ceil(positive(name, value));
@@ -84,6 +99,7 @@ final class Options {
             case "--jvm" -> jvmFlags.add(value);
             case "--set" -> put(settings, name, value);
             case "--client" -> put(client, name, value);
+            case "--producer" -> put(producer, name, value);
             default -> throw new IllegalArgumentException("Unknown option " + name);
         }
     }

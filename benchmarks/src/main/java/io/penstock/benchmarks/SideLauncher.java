@@ -70,7 +70,7 @@ final class SideLauncher {
         List<Path> entries = Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
                 .map(entry -> Path.of(entry).toAbsolutePath().normalize())
                 .collect(Collectors.toCollection(ArrayList::new));
-        if (job.side().peer()) {
+        if (!job.side().penstock()) {
             entries.remove(home(ConsumerListener.class));
         } else {
             entries.removeAll(List.of(home(KafkaListener.class), home(KafkaAutoConfiguration.class)));

@@ -16,11 +16,7 @@ public final class Checksum {
     }
 
     public static long of(byte[] value) {
-        int number = 0;
-        for (int i = 0; i < NUMBER_DIGITS; i++) {
-            number = (number << 6) | (value[i] - '0');
-        }
-        return term(number, value.length, value[value.length - 1]);
+        return term(number(value), value.length, value[value.length - 1]);
     }
 
     public static long of(Order order) {
@@ -34,6 +30,14 @@ public final class Checksum {
         int number = 0;
         for (int i = 0; i < NUMBER_DIGITS; i++) {
             number = (number << 6) | (value.charAt(i) - '0');
+        }
+        return number;
+    }
+
+    public static int number(byte[] value) {
+        int number = 0;
+        for (int i = 0; i < NUMBER_DIGITS; i++) {
+            number = (number << 6) | (value[i] - '0');
         }
         return number;
     }
@@ -52,7 +56,8 @@ public final class Checksum {
         return (int) (sum & ((1L << COUNT_BITS) - 1));
     }
 
-    static void stamp(byte[] value, int number) {
+    /** Makes a text value that of the record with this number. */
+    public static void stamp(byte[] value, int number) {
         for (int i = 0; i < NUMBER_DIGITS; i++) {
             value[i] = (byte) ('0' + ((number >> (6 * (NUMBER_DIGITS - 1 - i))) & 63));
         }

@@ -37,6 +37,10 @@ public record Dataset(int records, int valueBytes, String compression, int parti
         return new Dataset(records, valueBytes, compression, partitions, count, traits);
     }
 
+    public Dataset withValueBytes(int bytes) {
+        return new Dataset(records, bytes, compression, partitions, keys, traits);
+    }
+
     public Dataset scaled(double factor) {
         return new Dataset(wholeRounds(records * factor), valueBytes, compression, partitions, keys, traits);
     }

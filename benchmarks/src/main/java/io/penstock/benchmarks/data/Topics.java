@@ -5,9 +5,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
@@ -33,12 +36,38 @@ public final class Topics implements AutoCloseable {
         var configs = Map.of("retention.ms", "-1", "max.message.bytes", Integer.toString(MAX_MESSAGE_BYTES));
         await(admin.createTopics(List.of(new NewTopic(topic, partitions, (short) 1).configs(configs)))
                 .all());
+        awaitListing(topic, true);
     }
 
     public void delete(String topic) {
-        if (await(admin.listTopics().names()).contains(topic)) {
+        if (listed(topic)) {
             await(admin.deleteTopics(List.of(topic)).all());
+            awaitListing(topic, false);
         }
+    }
+
+    public void deleteEndingIn(String suffix) {
+        await(admin.listTopics().names()).stream()
+                .filter(topic -> topic.endsWith(suffix))
+                .forEach(this::delete);
+    }
+
+    /** The end of each partition, open transactions included. For a new topic, this waits until it has leaders. */
+    public Map<TopicPartition, Long> ends(String topic, int partitions) {
+        Map<TopicPartition, OffsetSpec> request = new HashMap<>();
+        for (int partition = 0; partition < partitions; partition++) {
+            request.put(new TopicPartition(topic, partition), OffsetSpec.latest());
+        }
+        Map<TopicPartition, Long> ends = new HashMap<>();
+        await(admin.listOffsets(request).all()).forEach((partition, end) -> ends.put(partition, end.offset()));
+        return ends;
+    }
+
+    /** The sum of the group's committed offsets. Those in a transaction that is still open do not count. */
+    public int committed(String group) {
+        return await(admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata()).values().stream()
+                .mapToInt(committed -> Math.toIntExact(committed.offset()))
+                .sum();
     }
 
     /** Writes the dataset, in place of whatever an interrupted run left. */
@@ -88,6 +117,21 @@ public final class Topics implements AutoCloseable {
     @Override
     public void close() {
         admin.close();
+    }
+
+    private boolean listed(String topic) {
+        return await(admin.listTopics().names()).contains(topic);
+    }
+
+    /** The controller answers a change before the broker has heard of it. */
+    private void awaitListing(String topic, boolean expected) {
+        long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(30);
+        while (listed(topic) != expected) {
+            if (System.nanoTime() - deadline > 0) {
+                throw new IllegalStateException("The broker did not learn of the change to " + topic);
+            }
+            LockSupport.parkNanos(5_000_000);
+        }
     }
 
     private static void writeTransactions(Producer<byte[], byte[]> producer, RecordSource source, int records) {

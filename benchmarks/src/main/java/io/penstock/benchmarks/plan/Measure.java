@@ -4,6 +4,7 @@ package io.penstock.benchmarks.plan;
 public enum Measure {
     THROUGHPUT("records/s"),
     LATENCY("ms p99"),
+    RESULT_LATENCY("ms p99"),
     IDLE_CPU("ms CPU/s"),
     HAND_OVER("ms"),
     START_UP("ms");
@@ -25,6 +26,6 @@ public enum Measure {
 
     /** Whether the records are sent during the measurement instead of before it. */
     public boolean live() {
-        return this == LATENCY || this == HAND_OVER;
+        return this == LATENCY || this == RESULT_LATENCY || this == HAND_OVER;
     }
 }

@@ -48,6 +48,7 @@ public final class Rows {
         sets.put(
                 "wide-poll",
                 inputs("-poll", ", poll", List.of(Sides.PENSTOCK_CONSUMER, Sides.CLASSIC_TUNED, Sides.KIP_848_TUNED)));
+        sets.put("exactly-once", PublishingRows.all());
         return sets;
     }
 

@@ -8,7 +8,7 @@ import java.util.Map;
 final class Sides {
 
     /** Large polls, socket buffers sized by the kernel, and no long wait for partitions that have been read out. */
-    private static final Map<String, String> TUNED_CLIENT =
+    static final Map<String, String> TUNED_CLIENT =
             Map.of("max.poll.records", "10000", "receive.buffer.bytes", "-1", "fetch.max.wait.ms", "10");
 
     private static final Map<String, String> KIP_848 = Map.of("group.protocol", "consumer");

@@ -18,5 +18,21 @@ public enum Work {
     /** One record in a hundred fails at its first attempt. */
     FAILING,
     /** Notes how long ago each record was sent. */
-    TIMED
+    TIMED,
+    /** Publishes the value. */
+    COPY,
+    /** Binds an order and publishes it. */
+    COPY_JSON,
+    COPY_AFTER_5_MS,
+    /** As {@link #COPY_AFTER_5_MS}, but one call in a thousand takes a second. */
+    COPY_WITH_SLOW_CALLS,
+    /** Publishes 100 KB for each record. */
+    ENLARGE;
+
+    public boolean publishes() {
+        return switch (this) {
+            case COPY, COPY_JSON, COPY_AFTER_5_MS, COPY_WITH_SLOW_CALLS, ENLARGE -> true;
+            default -> false;
+        };
+    }
 }

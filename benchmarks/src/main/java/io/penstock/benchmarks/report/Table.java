@@ -11,8 +11,8 @@ import java.util.OptionalDouble;
 public final class Table {
 
     public static final String HEADER = """
-            | Work | Side | Median | Lowest to highest | CPU per record | Retained | Against the best peer |
-            |---|---|--:|--:|--:|--:|--:|
+            | Work | Side | Median | Lowest to highest | CPU per record | Retained | Against the best peer | Of the bare producer |
+            |---|---|--:|--:|--:|--:|--:|--:|
             """;
 
     private Table() {}
@@ -24,14 +24,19 @@ public final class Table {
             Result result = entry.result();
             List<Double> samples = result.samples();
             OptionalDouble ratio = comparison.ratio(entry);
+            OptionalDouble share = comparison.shareOfLimit(entry);
             List<String> cells = List.of(
                     title,
                     entry.side().name(),
-                    figure(result.median()) + " " + comparison.row().measure().unit(),
-                    figure(samples.get(0)) + " to " + figure(samples.get(samples.size() - 1)),
+                    result.keptUp()
+                            ? figure(result.median()) + " "
+                                    + comparison.row().measure().unit()
+                            : "cannot keep up",
+                    result.keptUp() ? figure(samples.get(0)) + " to " + figure(samples.get(samples.size() - 1)) : "",
                     result.records() == 0 ? "" : figure((double) result.cpuNanos() / result.records()) + " ns",
                     result.retainedBytes() == 0 ? "" : figure(result.retainedBytes() / 1e6) + " MB",
-                    ratio.isEmpty() ? "" : "**" + figure(ratio.getAsDouble()) + "x**");
+                    ratio.isEmpty() ? "" : "**" + figure(ratio.getAsDouble()) + "x**",
+                    share.isEmpty() ? "" : figure(100 * share.getAsDouble()) + "%");
             lines.append("| ").append(String.join(" | ", cells)).append(" |\n");
             title = "";
         }

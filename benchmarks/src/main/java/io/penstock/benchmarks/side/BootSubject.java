@@ -33,14 +33,36 @@ final class BootSubject implements Subject {
 
     @Override
     public void start() {
-        if (context != null) {
+        if (context == null) {
+            context = run();
+        } else {
             context.start();
-            return;
         }
+        if (publishesWithSpringKafka()) {
+            SpringKafkaPublishing.resumeOnceAssigned(context);
+        }
+    }
+
+    @Override
+    public void stop() {
+        if (context != null) {
+            context.stop();
+            if (publishesWithSpringKafka()) {
+                SpringKafkaPublishing.container(context).pause();
+            }
+        }
+    }
+
+    private boolean publishesWithSpringKafka() {
+        return job.work().publishes() && job.side().library() == Library.SPRING_KAFKA;
+    }
+
+    private ConfigurableApplicationContext run() {
         Map<String, Object> properties = new HashMap<>();
         properties.put("spring.main.banner-mode", "off");
         properties.put("spring.main.register-shutdown-hook", "false");
         properties.put("benchmark.topic", job.topic());
+        properties.put("benchmark.results", job.resultsTopic());
         var application = new SpringApplicationBuilder(Application.class);
         if (job.side().library() == Library.SPRING_KAFKA) {
             properties.putAll(SpringKafkaSetup.properties(job));
@@ -48,18 +70,15 @@ final class BootSubject implements Subject {
         } else {
             properties.putAll(penstockProperties());
         }
+        if (publishesWithSpringKafka()) {
+            properties.putAll(SpringKafkaPublishing.properties(job));
+            application.sources(SpringKafkaPublishing.class);
+        }
         properties.putAll(job.side().settings());
-        context = application
+        return application
                 .properties(properties)
                 .initializers((GenericApplicationContext beans) -> registerListeners(beans))
                 .run();
-    }
-
-    @Override
-    public void stop() {
-        if (context != null) {
-            context.stop();
-        }
     }
 
     private Map<String, String> penstockProperties() {
@@ -69,6 +88,7 @@ final class BootSubject implements Subject {
                 .forEach((key, value) -> properties.put(
                         key.equals("bootstrap.servers") ? "penstock.bootstrap-servers" : "penstock.properties." + key,
                         value));
+        job.side().producer().forEach((key, value) -> properties.put("penstock.producer." + key, value));
         for (int i = 0; i < listeners; i++) {
             properties.put("penstock.listeners.listener" + i + "-on.group-id", group(i));
         }
@@ -77,11 +97,20 @@ final class BootSubject implements Subject {
 
     private void registerListeners(GenericApplicationContext beans) {
         for (int i = 0; i < listeners; i++) {
-            Object listener = Listeners.create(job.work(), tally, group(i));
+            Object listener = listener(beans, group(i));
             var definition = new RootBeanDefinition(listener.getClass());
             definition.setInstanceSupplier(() -> listener);
             beans.registerBeanDefinition("listener" + i, definition);
         }
+    }
+
+    private Object listener(GenericApplicationContext beans, String group) {
+        if (publishesWithSpringKafka()) {
+            return SpringKafkaPublishing.listener(job, tally, beans);
+        }
+        return job.work().publishes()
+                ? PublishingListeners.create(job.work(), tally)
+                : Listeners.create(job.work(), tally, group);
     }
 
     private String group(int listener) {

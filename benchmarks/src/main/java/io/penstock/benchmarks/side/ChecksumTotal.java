@@ -10,7 +10,7 @@ import java.util.function.ToLongFunction;
 /** Sums the checksum terms of one pass. Listener threads add; the main thread resets, waits and verifies. */
 final class ChecksumTotal {
 
-    private static final long PATIENCE_NANOS = 30_000_000_000L;
+    static final long PATIENCE_NANOS = 30_000_000_000L;
 
     private final LongAdder sum = new LongAdder();
     private volatile boolean started;
@@ -73,11 +73,16 @@ final class ChecksumTotal {
         await(() -> blocked ? 1 : 0, 1);
     }
 
+    /** Gives up only when the count stands still, since a side that fell behind needs long to catch up. */
     static void await(IntSupplier count, int wanted) {
-        long deadline = System.nanoTime() + PATIENCE_NANOS;
-        while (count.getAsInt() < wanted) {
-            if (System.nanoTime() - deadline > 0) {
-                throw new IllegalStateException("Only " + count.getAsInt() + " of " + wanted + " records arrived");
+        long deadline = 0;
+        int before = -1;
+        for (int now = count.getAsInt(); now < wanted; now = count.getAsInt()) {
+            if (now != before) {
+                before = now;
+                deadline = System.nanoTime() + PATIENCE_NANOS;
+            } else if (System.nanoTime() - deadline > 0) {
+                throw new IllegalStateException("Only " + now + " of " + wanted + " records arrived");
             }
             LockSupport.parkNanos(1_000_000);
         }

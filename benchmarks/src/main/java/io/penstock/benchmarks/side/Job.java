@@ -23,6 +23,12 @@ public record Job(
         int passes,
         boolean memory) {
 
+    public static final String RESULTS_SUFFIX = "-results";
+
+    public String resultsTopic() {
+        return group + RESULTS_SUFFIX;
+    }
+
     String topic() {
         return measure.live() ? group : data.topic();
     }

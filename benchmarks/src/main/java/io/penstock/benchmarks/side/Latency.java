@@ -37,6 +37,13 @@ final class Latency {
         NANOS.set(number, System.nanoTime() - NANOS.get(number));
     }
 
+    /** Also writes the median and the longest to the side's log. */
+    static double p99Millis(long[] sortedNanos) {
+        int count = sortedNanos.length;
+        System.out.printf("median %,d ns, longest %,d ns%n", sortedNanos[count / 2], sortedNanos[count - 1]);
+        return sortedNanos[(int) Math.ceil(count * 0.99) - 1] / 1e6;
+    }
+
     Result run() {
         Subject subject = Subject.of(job, tally);
         subject.start();
@@ -52,8 +59,7 @@ final class Latency {
                     .mapToLong(NANOS::get)
                     .sorted()
                     .toArray();
-            System.out.printf("median %,d ns, longest %,d ns%n", sorted[records / 2], sorted[records - 1]);
-            samples.add(sorted[(int) Math.ceil(records * 0.99) - 1] / 1e6);
+            samples.add(p99Millis(sorted));
         }
         subject.stop();
         ChecksumTotal.verify(tally.sum(), Checksum.expected(job.data(), 0, sent));

@@ -19,8 +19,8 @@ import org.springframework.kafka.support.KafkaHeaders;
 /** One listener for each parameter shape. Each method carries both annotations, so both sides run the same code. */
 public final class Listeners {
 
-    private static final String TOPIC = "${benchmark.topic}";
-    private static final String GROUP = "#{__listener.group()}";
+    static final String TOPIC = "${benchmark.topic}";
+    static final String GROUP = "#{__listener.group()}";
 
     private Listeners() {}
 
@@ -40,6 +40,7 @@ public final class Listeners {
             case RECORDS -> new OfRecords(tally, group);
             case JSON_BATCH -> new OfJsonBatch(tally, group);
             case ASYNC -> new OfFuture(tally, group, Executors.newSingleThreadExecutor());
+            default -> throw new IllegalArgumentException(work + " is the work of a publishing listener");
         };
     }
 

@@ -21,6 +21,15 @@ public record Result(List<Double> samples, long records, long cpuNanos, long ret
         return new Result(samples, 0, 0, 0);
     }
 
+    /** Of a side that could not take the input as fast as it came, so that its latency has no bound. */
+    public static Result fellBehind() {
+        return of(List.of(Double.POSITIVE_INFINITY));
+    }
+
+    public boolean keptUp() {
+        return !samples.contains(Double.POSITIVE_INFINITY);
+    }
+
     public Result plus(Result other) {
         return new Result(
                 Stream.concat(samples.stream(), other.samples.stream()).toList(),

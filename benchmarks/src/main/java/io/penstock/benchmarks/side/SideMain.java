@@ -24,6 +24,7 @@ public final class SideMain {
         Result result = switch (job.measure()) {
             case THROUGHPUT -> new Throughput(job, new Topics(job.servers())).run();
             case LATENCY -> new Latency(job, new Topics(job.servers())).run();
+            case RESULT_LATENCY -> new ResultLatency(job, new Topics(job.servers())).run();
             case HAND_OVER -> new HandOver(job, new Topics(job.servers())).run();
             case IDLE_CPU -> idleCpu(job);
             case START_UP -> startUp(job);

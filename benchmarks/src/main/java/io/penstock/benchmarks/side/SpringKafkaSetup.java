@@ -35,7 +35,7 @@ final class SpringKafkaSetup {
         if (BATCHES.contains(job.work())) {
             properties.put("spring.kafka.listener.type", "batch");
         }
-        if (job.work() == Work.JSON || job.work() == Work.JSON_BATCH) {
+        if (job.work() == Work.JSON || job.work() == Work.JSON_BATCH || job.work() == Work.COPY_JSON) {
             properties.put(consumer + "value-deserializer", JacksonJsonDeserializer.class.getName());
             properties.put(consumer + "properties.spring.json.value.default.type", Order.class.getName());
         } else if (job.work() == Work.BYTES || job.work() == Work.BYTES_BATCH) {
@@ -46,11 +46,15 @@ final class SpringKafkaSetup {
 
     @Bean
     ContainerCustomizer<Object, Object, ConcurrentMessageListenerContainer<Object, Object>> commits(
-            @Value("${benchmark.async-commits:false}") boolean async) {
+            @Value("${benchmark.async-commits:false}") boolean async,
+            @Value("${benchmark.start-paused:false}") boolean paused) {
         return container -> {
             container.getContainerProperties().setSyncCommits(!async);
             // The consumer is paused before each retry and while futures are open; the default would wait 100 ms.
             container.getContainerProperties().setPollTimeoutWhilePaused(Duration.ofMillis(1));
+            if (paused) {
+                container.pause();
+            }
         };
     }
 

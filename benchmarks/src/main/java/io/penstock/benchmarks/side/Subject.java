@@ -12,6 +12,7 @@ interface Subject {
             case PENSTOCK, SPRING_KAFKA -> new BootSubject(job, tally, 1);
             case PARALLEL_CONSUMER -> new ParallelConsumerSubject(job, tally);
             case PENSTOCK_CONSUMER, KAFKA_CONSUMER -> new PollSubject(job, tally);
+            case BARE_PRODUCER -> new BareProducerSubject(job, tally);
         };
     }
 }

@@ -25,8 +25,30 @@ class TableTest {
         assertThat(Table.lines(comparison("latency", 1, 4, 8, 2))).contains("**2.00x**", "**0.500x**");
     }
 
+    @Test
+    void theBareProducerIsTheLimitAndNoPeer() {
+        List<String> lines = Table.lines(comparison("once", 800, 600, 200, 10, 1_000))
+                .lines()
+                .toList();
+
+        assertThat(lines.get(0)).endsWith("| **4.00x** | 80.0% |");
+        assertThat(lines.get(1)).endsWith("| **3.00x** | 60.0% |");
+        assertThat(lines.get(4)).contains("bare-producer").endsWith("|  |  |");
+    }
+
+    @Test
+    void aSideThatFellBehindHasNoFigureAndIsInNoRatio() {
+        double behind = Result.fellBehind().median();
+
+        assertThat(Table.lines(comparison("once-slow", 100, behind, 300)))
+                .contains("| spring-kafka-tuned | cannot keep up |", "**3.00x**");
+        assertThat(Table.lines(comparison("once-slow", 100, behind, behind))).doesNotContain("**");
+        assertThat(Table.lines(comparison("once-slow", behind, 200, 300))).doesNotContain("**");
+    }
+
     private static Comparison comparison(String name, double... medians) {
-        Row row = Rows.sets().get("main").stream()
+        Row row = Rows.sets().values().stream()
+                .flatMap(List::stream)
                 .filter(each -> each.name().equals(name))
                 .findFirst()
                 .orElseThrow();
