@@ -76,6 +76,17 @@ groups:
         annotations:
           summary: "No commit of {{ $labels.listener }} on {{ $labels.instance }} succeeds, so a restart would repeat records"
 
+      - alert: PenstockTransactionsAborting
+        expr: |
+          rate(penstock_transactions_total{outcome="aborted"}[5m])
+            > ignoring (outcome) rate(penstock_transactions_total{outcome="committed"}[5m])
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Most transactions of {{ $labels.listener }} on {{ $labels.instance }} are aborted, so its results are late"
+          description: "Nothing is lost or repeated. The log and /actuator/penstock/{{ $labels.listener }} name the cause."
+
       - alert: PenstockRebalancingOften
         expr: increase(penstock_rebalances_seconds_count[15m]) > 20
         for: 15m

@@ -12,6 +12,11 @@ penstock:
       dispatch: poll-then-thread-pool
     acknowledged:
       dispatch: poll-then-thread-pool
+    once:
+      dispatch: poll-then-thread-pool
+      exactly-once: kafka
+      on-failure: dead-letter
+      value-serializer: io.penstock.executablejar.OrderIdSerializer
 server.address: 127.0.0.1
 spring.main.banner-mode: off
 management:

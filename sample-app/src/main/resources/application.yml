@@ -3,6 +3,7 @@ penstock:
     payments:
       dispatch: poll-then-thread-pool
       workers: 64
+      exactly-once: kafka
       stall-timeout: 10s
 
 management:

@@ -73,11 +73,11 @@ class EndpointTest {
         });
 
         Answer all = APP.get("penstock");
-        String stalled = "{'topic':'%s','partition':%s,'offset':%s}"
-                .formatted(
-                        all.at("/listeners/orders/stalled/0/topic"),
-                        all.at("/listeners/orders/stalled/0/partition"),
-                        all.at("/listeners/orders/stalled/0/offset"));
+        String stalled = all.json().at("/listeners/orders/stalled/0").toString();
+        assertThat(APP.post("penstock/orders/seek", stalled).status()).isEqualTo(400);
+        assertThat(APP.post("penstock/orders/skip", "{'partition':0,'offset':1,'attempts':99}")
+                        .status())
+                .isEqualTo(400);
         assertThat(APP.post("penstock/orders/skip", stalled).at("/skipped")).isEqualTo(first + "@1");
 
         orders.awaitCaughtUp(PATIENCE);

@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.DoubleSupplier;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterEach;
@@ -75,6 +76,39 @@ class MetersTest {
                     .contains("running");
             assertThat(APP.scraped("kafka_consumer_fetch_manager_records_consumed_total", OURS, topic))
                     .isEqualTo(5_000);
+        });
+    }
+
+    @Test
+    void resultsAndTransactionsShowInMetersHealthAndTheEndpoint() throws NoSuchMethodException {
+        String out = KafkaCluster.uniqueName("out");
+        KAFKA.sendNumbers(first, 0, 10);
+        APP.create(listener("orders", topic)
+                .sendTo(out)
+                .setting("exactly-once", "kafka")
+                .method("paid ", String.class.getMethod("concat", String.class)));
+        eventually(() -> {
+            assertThat(APP.scraped("penstock_results_waiting")).isEqualTo(10);
+            assertThat(APP.scraped("penstock_results_total")).isZero();
+            assertThat(APP.get("health").at("/components/penstock/details/orders/results/waiting"))
+                    .isEqualTo("10");
+            assertThat(APP.get("health").at("/components/penstock/details/orders/problems/0"))
+                    .contains(out);
+        });
+
+        KAFKA.createTopic(new NewTopic(out, 1, (short) 1));
+
+        eventually(() -> {
+            assertThat(APP.scraped("penstock_results_total")).isEqualTo(10);
+            assertThat(APP.scraped("penstock_results_waiting")).isZero();
+            assertThat(APP.scraped("penstock_transactions_total", "committed")).isPositive();
+            ServedApplication.Answer report = APP.get("penstock/orders");
+            assertThat(report.at("/results/sent")).isEqualTo("10");
+            assertThat(report.at("/settings/exactly-once/0")).isEqualTo("kafka");
+            for (String outcome : List.of("committed", "aborted")) {
+                assertThat(report.json().at("/transactions/" + outcome).asDouble())
+                        .isEqualTo(APP.scraped("penstock_transactions_total", outcome));
+            }
         });
     }
 

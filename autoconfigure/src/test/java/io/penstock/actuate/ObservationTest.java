@@ -18,14 +18,18 @@ import io.micrometer.tracing.brave.bridge.BravePropagator;
 import io.micrometer.tracing.brave.bridge.BraveTracer;
 import io.micrometer.tracing.brave.bridge.W3CPropagation;
 import io.micrometer.tracing.handler.PropagatingReceiverTracingObservationHandler;
+import io.micrometer.tracing.handler.PropagatingSenderTracingObservationHandler;
+
 import io.penstock.container.ListenerContainer;
 import io.penstock.testkit.KafkaCluster;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.header.Headers;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -70,9 +74,25 @@ class ObservationTest {
         }
 
         @Bean
-        ObservationHandler<?> receivedTraces(Tracing tracing) {
+        ObservationHandler<?> traces(Tracing tracing) {
             var tracer = new BraveTracer(tracing.tracer(), new BraveCurrentTraceContext(tracing.currentTraceContext()));
-            return new PropagatingReceiverTracingObservationHandler<>(tracer, new BravePropagator(tracing));
+            var propagator = new BravePropagator(tracing);
+            return new ObservationHandler.FirstMatchingCompositeObservationHandler(
+                    new PropagatingReceiverTracingObservationHandler<>(tracer, propagator),
+                    new PropagatingSenderTracingObservationHandler<>(tracer, propagator));
+        }
+    }
+
+    static class Forwarding {
+        private final String out;
+
+        Forwarding(String out) {
+            this.out = out;
+        }
+
+        /** Passes on the record's headers, whose trace header names the wrong parent. */
+        public CompletableFuture<ProducerRecord<String, String>> on(String value, Headers headers) {
+            return CompletableFuture.supplyAsync(() -> new ProducerRecord<>(out, 0, "key", value, headers));
         }
     }
 
@@ -123,6 +143,25 @@ class ObservationTest {
                 .as("the next record on that thread")
                 .isNotNull()
                 .isNotEqualTo(TRACE);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"none", "kafka"})
+    void theTraceGoesOnIntoResults(String exactlyOnce) throws NoSuchMethodException {
+        String out = KAFKA.createTopic(1);
+        sendTraced();
+        APP.create(listener("orders", topic)
+                        .setting("observation-enabled", true)
+                        .setting("exactly-once", exactlyOnce)
+                        .method(new Forwarding(out), Forwarding.class.getMethod("on", String.class, Headers.class)))
+                .awaitCaughtUp(PATIENCE);
+
+        eventually(() ->
+                assertThat(SPANS).extracting(MutableSpan::name).containsExactly(out + " send", topic + " process"));
+        assertThat(SPANS.get(0).parentId()).isEqualTo(SPANS.get(1).id());
+        assertThat(KAFKA.readCommitted(out).get(0).headers().headers("traceparent"))
+                .extracting(header -> new String(header.value(), UTF_8))
+                .containsExactly("00-" + TRACE + "-" + SPANS.get(0).id() + "-01");
     }
 
     @Test

@@ -1,5 +1,6 @@
 package io.penstock.autoconfigure;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.annotation.ConsumerListener;
@@ -207,8 +208,8 @@ class ResultsTest {
 
         run(method, listener());
 
-        assertThat(Published.pairs(APP.kafka, out)).containsExactly(expected.split(" "));
-        assertThat(Published.in(APP.kafka, out))
+        assertThat(published()).containsExactly(expected.split(" "));
+        assertThat(APP.kafka.readCommitted(out))
                 .allSatisfy(result -> assertThat(result.headers()).isEmpty());
         assertThat(shop.all).isEmpty();
     }
@@ -228,7 +229,7 @@ class ResultsTest {
 
         run(method, listener().setting("exactly-once", exactlyOnce).setting("dispatch", dispatch));
 
-        assertThat(byKey(Published.pairs(APP.kafka, out))).isEqualTo(byKey(sent));
+        assertThat(byKey(published())).isEqualTo(byKey(sent));
         assertThat(APP.kafka.endOffset(new TopicPartition(out, 0)) > sent.size())
                 .as("whether the topic has the markers of transactions")
                 .isEqualTo(exactlyOnce.equals("kafka"));
@@ -241,7 +242,7 @@ class ResultsTest {
         run("tooFew", listener());
 
         assertThat(shop.batchSizes).startsWith(3).hasSizeGreaterThan(1);
-        assertThat(Published.pairs(APP.kafka, out)).containsExactly("ka=a", "kb=b");
+        assertThat(published()).containsExactly("ka=a", "kb=b");
     }
 
     @Test
@@ -250,11 +251,11 @@ class ResultsTest {
 
         run("reusing", listener().setting("exactly-once", "kafka"));
 
-        assertThat(Published.in(APP.kafka, out))
+        assertThat(APP.kafka.readCommitted(out))
                 .extracting(result -> "%s %s %s %d"
                         .formatted(
                                 (char) result.key()[0],
-                                Published.text(result.value()),
+                                text(result.value()),
                                 (char) result.headers().lastHeader("tag").value()[0],
                                 result.timestamp()))
                 .containsExactly("a a a " + AN_HOUR_AGO, "b b b " + AN_HOUR_AGO);
@@ -266,7 +267,7 @@ class ResultsTest {
 
         run("unwritable", listener());
 
-        assertThat(Published.pairs(APP.kafka, out)).containsExactly("k=first", "k=second", "k=third");
+        assertThat(published()).containsExactly("k=first", "k=second", "k=third");
         assertThat(shop.messages())
                 .satisfiesExactly(
                         getter -> assertThat(getter)
@@ -293,11 +294,11 @@ class ResultsTest {
                         .setting("producer.stamp.second", "two"));
         removeListeners();
 
-        assertThat(Published.in(APP.kafka, out)).hasSize(100).allSatisfy(result -> {
-            assertThat(result.value()).containsExactly(Byte.parseByte(Published.text(result.key())));
+        assertThat(APP.kafka.readCommitted(out)).hasSize(100).allSatisfy(result -> {
+            assertThat(result.value()).containsExactly(Byte.parseByte(text(result.key())));
             assertThat(result.headers())
                     .singleElement()
-                    .extracting(header -> Published.text(header.value()))
+                    .extracting(header -> text(header.value()))
                     .isEqualTo(stamp);
         });
         assertThat(Stamping.OPEN).hasValue(0);
@@ -334,7 +335,7 @@ class ResultsTest {
             app.start(Hooked.class).catchUp();
             app.send("foreign").catchUp();
 
-            assertThat(Published.pairs(app.kafka, out)).containsExactly("k1=a!", "k3=b!");
+            assertThat(published()).containsExactly("k1=a!", "k3=b!");
             assertThat(app.bean(Hooked.class).intercepted).containsExactly("a", "b");
             assertThat(app.committed()).isEqualTo(5);
         }
@@ -366,7 +367,7 @@ class ResultsTest {
                 .with("spring.kafka.producer.retries", "0")) {
             app.send("a").start(KafkaAutoConfiguration.class, Forwarding.class).catchUp();
 
-            assertThat(Published.pairs(app.kafka, out))
+            assertThat(published())
                     .containsExactlyInAnyOrder("by=template", "null={\"orderId\":\"a\"}");
         }
     }
@@ -393,7 +394,12 @@ class ResultsTest {
                 .toList());
     }
 
-    private static Map<String, List<String>> byKey(List<String> pairs) {
+    /** Each as {@code key=value}. */
+private List<String> published() { return APP.kafka.readCommitted(out).stream().map(record -> text(record.key()) + "=" + text(record.value())).toList(); }
+
+private static String text(byte[] bytes) { return bytes == null ? "null" : new String(bytes, UTF_8); }
+
+private static Map<String, List<String>> byKey(List<String> pairs) {
         return pairs.stream().collect(Collectors.groupingBy(pair -> pair.substring(0, pair.indexOf('='))));
     }
 }

@@ -39,7 +39,14 @@ class Listeners {
         CompletableFuture.runAsync(acknowledgment::acknowledge);
     }
 
-    @EventListener
+    /** Its stage ends on the common pool, where the serializer must still see the application. */
+@ConsumerListener(id = "once", topics = "${run}-once", groupId = "${run}-once", sendTo = "${run}-results")
+CompletableFuture<Order> once(Order order) {
+ perform("once", order);
+ return CompletableFuture.supplyAsync(() -> order);
+}
+
+@EventListener
     void on(ListenerEvent event) {
         Work.requireApplicationLoader();
         System.out.println(

@@ -23,7 +23,7 @@ import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.server.ResponseStatusException;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Where orders come from. Penstock only consumes, so this uses Kafka's own producer. */
+/** Where orders come from. No listener is involved, so this uses Kafka's own producer. */
 @RestController
 class Shop implements AutoCloseable {
 
@@ -70,7 +70,7 @@ class Shop implements AutoCloseable {
 
     private static void createTopics(Map<String, Object> client) throws InterruptedException, ExecutionException {
         try (Admin admin = Admin.create(client)) {
-            for (String name : List.of(Order.TOPIC, Order.TOPIC + "-dlt")) {
+            for (String name : List.of(Order.TOPIC, Order.TOPIC + "-dlt", Payment.TOPIC)) {
                 try {
                     admin.createTopics(List.of(new NewTopic(name, Optional.of(PARTITIONS), Optional.empty())))
                             .all()

@@ -1,5 +1,8 @@
 package io.penstock.sample;
 
+import io.penstock.container.ListenerDefinition;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.springframework.boot.test.context.SpringBootTest.WebEnvironment.RANDOM_PORT;
@@ -22,7 +25,7 @@ import tools.jackson.databind.JsonNode;
 @SpringBootTest(
         webEnvironment = RANDOM_PORT,
         properties = {"sample.demo=false", "penstock.listeners.payments.stall-timeout=500ms"})
-@EmbeddedKafka
+@EmbeddedKafka(brokerProperties = {"transaction.state.log.num.partitions=1", "transaction.state.log.replication.factor=1", "transaction.state.log.min.isr=1"})
 @DirtiesContext
 class SampleApplicationTest {
 
@@ -44,7 +47,7 @@ class SampleApplicationTest {
     int port;
 
     @Test
-    void everyOrderIsChargedAndCounted() {
+    void everyOrderIsChargedCountedAndPublished() {
         long chargedBefore = payments.charged();
 
         LongStream.rangeClosed(1, 100)
@@ -54,6 +57,10 @@ class SampleApplicationTest {
 
         assertThat(payments.charged() - chargedBefore).isEqualTo(100);
         assertThat(revenue.centsByCurrency()).containsEntry("EUR", 5_050L);
+List<Payment> published = new CopyOnWriteArrayList<>();
+listeners.create(ListenerDefinition.withId("reader").topics(Payment.TOPIC).groupId("reader").handler(Payment.class, published::add)).awaitCaughtUp(PATIENCE);
+listeners.remove("reader").join();
+assertThat(published).filteredOn(payment -> payment.currency().equals("EUR")).hasSize(100).doesNotHaveDuplicates();
     }
 
     @Test
