@@ -19,7 +19,6 @@ import io.micrometer.tracing.brave.bridge.BraveTracer;
 import io.micrometer.tracing.brave.bridge.W3CPropagation;
 import io.micrometer.tracing.handler.PropagatingReceiverTracingObservationHandler;
 import io.micrometer.tracing.handler.PropagatingSenderTracingObservationHandler;
-
 import io.penstock.container.ListenerContainer;
 import io.penstock.testkit.KafkaCluster;
 import java.util.List;

@@ -336,6 +336,9 @@ class ResultDeclarationTest {
                 OWN + "producer.lingr.ms=5",
                 OWN + "producer.transaction.timeout.ms=5000"));
         output(with("record", APP.withPropertyValues(OWN + "send-to=out")));
+        output(PAYMENTS.withPropertyValues("penstock.producer.transactional.id=shop-", OWN + "exactly-once=kafka"));
+        assertThat(output).doesNotContain("it needs transactions");
+        output(PAYMENTS.withPropertyValues("penstock.producer.transactional.id=shop-"));
         output(with("nothing", APP.withPropertyValues(OWN + "value-serializer" + serializer)));
 
         assertThat(output)
@@ -344,7 +347,8 @@ class ResultDeclarationTest {
                         "did you mean linger.ms?",
                         "it needs exactly-once: kafka",
                         "returns no plain values",
-                        "publishes no results");
+                        "publishes no results",
+                        "it needs transactions");
     }
 
     @Test

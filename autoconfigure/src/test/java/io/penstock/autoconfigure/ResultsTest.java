@@ -367,8 +367,7 @@ class ResultsTest {
                 .with("spring.kafka.producer.retries", "0")) {
             app.send("a").start(KafkaAutoConfiguration.class, Forwarding.class).catchUp();
 
-            assertThat(published())
-                    .containsExactlyInAnyOrder("by=template", "null={\"orderId\":\"a\"}");
+            assertThat(published()).containsExactlyInAnyOrder("by=template", "null={\"orderId\":\"a\"}");
         }
     }
 
@@ -395,11 +394,17 @@ class ResultsTest {
     }
 
     /** Each as {@code key=value}. */
-private List<String> published() { return APP.kafka.readCommitted(out).stream().map(record -> text(record.key()) + "=" + text(record.value())).toList(); }
+    private List<String> published() {
+        return APP.kafka.readCommitted(out).stream()
+                .map(record -> text(record.key()) + "=" + text(record.value()))
+                .toList();
+    }
 
-private static String text(byte[] bytes) { return bytes == null ? "null" : new String(bytes, UTF_8); }
+    private static String text(byte[] bytes) {
+        return bytes == null ? "null" : new String(bytes, UTF_8);
+    }
 
-private static Map<String, List<String>> byKey(List<String> pairs) {
+    private static Map<String, List<String>> byKey(List<String> pairs) {
         return pairs.stream().collect(Collectors.groupingBy(pair -> pair.substring(0, pair.indexOf('='))));
     }
 }

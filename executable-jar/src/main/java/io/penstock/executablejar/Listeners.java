@@ -40,13 +40,13 @@ class Listeners {
     }
 
     /** Its stage ends on the common pool, where the serializer must still see the application. */
-@ConsumerListener(id = "once", topics = "${run}-once", groupId = "${run}-once", sendTo = "${run}-results")
-CompletableFuture<Order> once(Order order) {
- perform("once", order);
- return CompletableFuture.supplyAsync(() -> order);
-}
+    @ConsumerListener(id = "once", topics = "${run}-once", groupId = "${run}-once", sendTo = "${run}-results")
+    CompletableFuture<Order> once(Order order) {
+        perform("once", order);
+        return CompletableFuture.supplyAsync(() -> order);
+    }
 
-@EventListener
+    @EventListener
     void on(ListenerEvent event) {
         Work.requireApplicationLoader();
         System.out.println(

@@ -1,7 +1,8 @@
 package io.penstock.executablejar;
 
-import org.apache.kafka.common.serialization.Serializer;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import org.apache.kafka.common.serialization.Serializer;
 
 /** A serializer that only the application's class loader can find. */
 public class OrderIdSerializer implements Serializer<Order> {

@@ -1,12 +1,12 @@
 package io.penstock.executablejar;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static io.penstock.executablejar.Deployment.KAFKA;
 import static io.penstock.executablejar.Deployment.eventually;
 import static io.penstock.executablejar.Order.Behaviour.FAIL_UNTIL_REPAIRED;
 import static io.penstock.executablejar.Order.Behaviour.KILL_THE_LISTENER_ONCE;
 import static io.penstock.executablejar.Order.Behaviour.OUTLAST_A_STOP;
 import static io.penstock.executablejar.Order.Behaviour.SUCCEED;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.executablejar.Deployment.Answer;
@@ -71,25 +71,28 @@ abstract class WebApplicationChecks {
     }
 
     @Test
-void resultsAndLettersArePublishedExactlyOnce() {
- app.createTopics("once");
- app.createTopics("results");
- List<String> ids = IntStream.range(0, 200).mapToObj(i -> "paid-" + i).toList();
- app.send("once", SUCCEED, ids.subList(0, 100));
- app.send("once", FAIL_UNTIL_REPAIRED, List.of("unpaid"));
- app.send("once", SUCCEED, ids.subList(100, 200));
+    void resultsAndLettersArePublishedExactlyOnce() {
+        app.createTopics("once");
+        app.createTopics("results");
+        List<String> ids = IntStream.range(0, 200).mapToObj(i -> "paid-" + i).toList();
+        app.send("once", SUCCEED, ids.subList(0, 100));
+        app.send("once", FAIL_UNTIL_REPAIRED, List.of("unpaid"));
+        app.send("once", SUCCEED, ids.subList(100, 200));
 
- app.perform("/listeners/once/start", Map.of());
- app.awaitCaughtUp("once");
+        app.perform("/listeners/once/start", Map.of());
+        app.awaitCaughtUp("once");
 
- assertThat(Deployment.KAFKA.readCommitted(app.topic("results"))).extracting(result -> new String(result.value(), UTF_8)).isEqualTo(ids);
- assertThat(Deployment.KAFKA.readCommitted(app.topic("once") + "-dlt")).hasSize(1);
- Deployment.eventually(() -> assertThat(report("once").at("/results/sent")).isEqualTo("200"));
- assertThat(Long.parseLong(report("once").at("/transactions/committed"))).isPositive();
- app.perform("/listeners/once/stop", Map.of());
-}
+        assertThat(Deployment.KAFKA.readCommitted(app.topic("results")))
+                .extracting(result -> new String(result.value(), UTF_8))
+                .isEqualTo(ids);
+        assertThat(Deployment.KAFKA.readCommitted(app.topic("once") + "-dlt")).hasSize(1);
+        Deployment.eventually(
+                () -> assertThat(report("once").at("/results/sent")).isEqualTo("200"));
+        assertThat(Long.parseLong(report("once").at("/transactions/committed"))).isPositive();
+        app.perform("/listeners/once/stop", Map.of());
+    }
 
-@Test
+    @Test
     void aStageThatFailsOnTheCommonPoolGetsItsLetterAndItsReplay() {
         app.send("staged", FAIL_UNTIL_REPAIRED, List.of("late"));
 

@@ -51,9 +51,9 @@ final class LocalBroker implements DisposableBean {
         config.put("controller.quorum.voters", "1@" + controller);
         config.put("log.dirs", directory.toString());
         config.put("offsets.topic.replication.factor", "1");
-config.put("transaction.state.log.num.partitions", "1");
-config.put("transaction.state.log.replication.factor", "1");
-config.put("transaction.state.log.min.isr", "1");
+        config.put("transaction.state.log.num.partitions", "1");
+        config.put("transaction.state.log.replication.factor", "1");
+        config.put("transaction.state.log.min.isr", "1");
         config.put("offsets.topic.num.partitions", "1");
         config.put("group.initial.rebalance.delay.ms", "0");
         new Formatter()

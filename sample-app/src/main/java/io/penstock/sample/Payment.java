@@ -1,6 +1,5 @@
 package io.penstock.sample;
 
-
 /** What is published for a paid order, under the order's key. */
 record Payment(String customer, long cents, String currency) {
 

@@ -15,14 +15,14 @@ class Payments {
     private final LongAdder charged = new LongAdder();
 
     @ConsumerListener(id = "payments", topics = Order.TOPIC, groupId = "shop-payments", sendTo = Payment.TOPIC)
-Payment charge(Order order) throws InterruptedException {
+    Payment charge(Order order) throws InterruptedException {
         if (!CURRENCIES.contains(order.currency())) {
             // Retried until somebody steps in. Only this customer's later orders wait.
             throw new IllegalStateException("No exchange rate for " + order.currency());
         }
         Thread.sleep(GATEWAY_MILLIS);
         charged.increment();
-return new Payment(order.customer(), order.cents(), order.currency());
+        return new Payment(order.customer(), order.cents(), order.currency());
     }
 
     long charged() {

@@ -1,15 +1,15 @@
 package io.penstock.sample;
 
-import io.penstock.container.ListenerDefinition;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.springframework.boot.test.context.SpringBootTest.WebEnvironment.RANDOM_PORT;
 
+import io.penstock.container.ListenerDefinition;
 import io.penstock.container.ListenerRegistry;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
@@ -25,7 +25,12 @@ import tools.jackson.databind.JsonNode;
 @SpringBootTest(
         webEnvironment = RANDOM_PORT,
         properties = {"sample.demo=false", "penstock.listeners.payments.stall-timeout=500ms"})
-@EmbeddedKafka(brokerProperties = {"transaction.state.log.num.partitions=1", "transaction.state.log.replication.factor=1", "transaction.state.log.min.isr=1"})
+@EmbeddedKafka(
+        brokerProperties = {
+            "transaction.state.log.num.partitions=1",
+            "transaction.state.log.replication.factor=1",
+            "transaction.state.log.min.isr=1"
+        })
 @DirtiesContext
 class SampleApplicationTest {
 
@@ -57,10 +62,18 @@ class SampleApplicationTest {
 
         assertThat(payments.charged() - chargedBefore).isEqualTo(100);
         assertThat(revenue.centsByCurrency()).containsEntry("EUR", 5_050L);
-List<Payment> published = new CopyOnWriteArrayList<>();
-listeners.create(ListenerDefinition.withId("reader").topics(Payment.TOPIC).groupId("reader").handler(Payment.class, published::add)).awaitCaughtUp(PATIENCE);
-listeners.remove("reader").join();
-assertThat(published).filteredOn(payment -> payment.currency().equals("EUR")).hasSize(100).doesNotHaveDuplicates();
+        List<Payment> published = new CopyOnWriteArrayList<>();
+        listeners
+                .create(ListenerDefinition.withId("reader")
+                        .topics(Payment.TOPIC)
+                        .groupId("reader")
+                        .handler(Payment.class, published::add))
+                .awaitCaughtUp(PATIENCE);
+        listeners.remove("reader").join();
+        assertThat(published)
+                .filteredOn(payment -> payment.currency().equals("EUR"))
+                .hasSize(100)
+                .doesNotHaveDuplicates();
     }
 
     @Test

@@ -1,12 +1,9 @@
 package io.penstock.testkit;
 
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import java.util.ArrayList;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +18,8 @@ import org.apache.kafka.clients.admin.ConsumerGroupDescription;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
@@ -28,6 +27,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
@@ -146,26 +146,29 @@ public class KafkaClients implements AutoCloseable {
     }
 
     /** What a {@code read_committed} reader gets of all that the topic holds now, partition by partition. */
-public List<ConsumerRecord<byte[], byte[]>> readCommitted(String topic) {
- Map<String, Object> keys = Map.of("bootstrap.servers", bootstrapServers(), "isolation.level", "read_committed", "fetch.max.wait.ms", 10);
- List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
- long deadline = System.nanoTime() + Duration.ofSeconds(60).toNanos();
- try (var reader = new KafkaConsumer<>(keys, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
-  for (var each : describe(topic).partitions()) {
-   TopicPartition partition = new TopicPartition(topic, each.partition());
-   long end = endOffset(partition);
-   reader.assign(List.of(partition));
-   reader.seekToBeginning(List.of(partition));
-   while (reader.position(partition) < end) {
-     if (System.nanoTime() - deadline > 0) { throw new IllegalStateException("A transaction is still open in " + partition); }
-     reader.poll(Duration.ofMillis(20)).forEach(records::add);
-   }
-  }
- }
- return records;
-}
+    public List<ConsumerRecord<byte[], byte[]>> readCommitted(String topic) {
+        Map<String, Object> keys = Map.of(
+                "bootstrap.servers", bootstrapServers(), "isolation.level", "read_committed", "fetch.max.wait.ms", 10);
+        List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
+        long deadline = System.nanoTime() + Duration.ofSeconds(60).toNanos();
+        try (var reader = new KafkaConsumer<>(keys, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
+            for (var each : describe(topic).partitions()) {
+                TopicPartition partition = new TopicPartition(topic, each.partition());
+                long end = endOffset(partition);
+                reader.assign(List.of(partition));
+                reader.seekToBeginning(List.of(partition));
+                while (reader.position(partition) < end) {
+                    if (System.nanoTime() - deadline > 0) {
+                        throw new IllegalStateException("A transaction is still open in " + partition);
+                    }
+                    reader.poll(Duration.ofMillis(20)).forEach(records::add);
+                }
+            }
+        }
+        return records;
+    }
 
-@Override
+    @Override
     public synchronized void close() {
         if (producer != null) {
             producer.close(Duration.ZERO);

@@ -19,7 +19,7 @@ import org.springframework.util.ClassUtils;
 /** What is written under {@code producer} for one listener, its own keys over the shared ones. It does not change. */
 final class ProducerKeys {
     private static final ConfigDef KAFKA = ProducerConfig.configDef();
-    private static final Set<String> FOR_TRANSACTIONS =
+    static final Set<String> FOR_TRANSACTIONS =
             Set.of(ProducerConfig.TRANSACTIONAL_ID_CONFIG, ProducerConfig.TRANSACTION_TIMEOUT_CONFIG);
 
     private final Map<String, SettingKey> written = new TreeMap<>();

@@ -38,6 +38,19 @@ public final class UnusedSettings {
                 .filter(keys -> !keys.isEmpty())
                 .ifPresent(keys -> LOG.warn(
                         "Listener '{}' does not honour these Kafka keys: {}", listener.id(), OneLine.of(keys)));
+        ProducerKeys.FOR_TRANSACTIONS.forEach(name -> Optional.ofNullable(
+                        shared.producerKeys().get(name))
+                .ifPresent(key -> {
+                    if (listener.dispatch().output().transactional()) {
+                        servingSomeListener.add(name);
+                    }
+                    sharedWarnings.putIfAbsent(
+                            name,
+                            warning(
+                                    key,
+                                    " on any listener so far",
+                                    "it needs transactions. Set exactly-once to kafka"));
+                }));
         List<String> ofProducer = listener.producer().unhonoured();
         if (!ofProducer.isEmpty()) {
             LOG.warn(

@@ -18,21 +18,32 @@ public final class ProducerConflicts {
         Map<String, Object> config = ProducerSettings.results(settings, settings.id());
         if ((Boolean) ClientValues.parsed(KEYS, config, ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG)) {
             String ordered = ", which the producer needs to keep results in order and free of repeats";
-            require(number(config, ProducerConfig.RETRIES_CONFIG) > 0, ProducerConfig.RETRIES_CONFIG, "be at least 1" + ordered);
+            require(
+                    number(config, ProducerConfig.RETRIES_CONFIG) > 0,
+                    ProducerConfig.RETRIES_CONFIG,
+                    "be at least 1" + ordered);
             require(
                     number(config, ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION) <= MAX_IDEMPOTENT_IN_FLIGHT,
                     ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION,
                     "be at most " + MAX_IDEMPOTENT_IN_FLIGHT + ordered);
         } else {
-            require(!settings.output().transactional(), ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG, "be true under exactly-once: kafka");
+            require(
+                    !settings.output().transactional(),
+                    ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG,
+                    "be true under exactly-once: kafka");
         }
-        long oneTry = number(config, ProducerConfig.LINGER_MS_CONFIG) + number(config, ProducerConfig.REQUEST_TIMEOUT_MS_CONFIG);
+        long oneTry = number(config, ProducerConfig.LINGER_MS_CONFIG)
+                + number(config, ProducerConfig.REQUEST_TIMEOUT_MS_CONFIG);
         require(
-                !config.containsKey(ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG) || number(config, ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG) >= oneTry,
+                !config.containsKey(ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG)
+                        || number(config, ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG) >= oneTry,
                 ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG,
                 "be at least " + oneTry + ", the sum of linger.ms and request.timeout.ms");
         long batch = number(config, ProducerConfig.BATCH_SIZE_CONFIG);
-        require(number(config, ProducerConfig.BUFFER_MEMORY_CONFIG) >= batch, ProducerConfig.BUFFER_MEMORY_CONFIG, "be at least batch.size, which is " + batch);
+        require(
+                number(config, ProducerConfig.BUFFER_MEMORY_CONFIG) >= batch,
+                ProducerConfig.BUFFER_MEMORY_CONFIG,
+                "be at least batch.size, which is " + batch);
     }
 
     private static long number(Map<String, Object> config, String key) {
