@@ -69,10 +69,10 @@ public record DispatchSettings(
         requireTime("commit-interval", commitInterval, 0);
         requireTime("stall-timeout", stallTimeout, 1);
         requireUnreadTopic("dead-letter.topic", deadLetterTopic, subscription);
-requireUnreadTopic("send-to", output.sendTo(), subscription);
-if (output.transactional()) {
-    checkExactlyOnce(subscription, properties, output);
-}
+        requireUnreadTopic("send-to", output.sendTo(), subscription);
+        if (output.transactional()) {
+            checkExactlyOnce(subscription, properties, output);
+        }
         require(batchMaxSize >= 1, "batch.max-size", "be at least 1", batchMaxSize);
         requireTime("batch.max-wait", batchMaxWait, 0);
         checkRateLimit(rateLimit);
@@ -95,11 +95,15 @@ if (output.transactional()) {
 
     private static void checkExactlyOnce(Subscription subscription, Map<String, Object> properties, Output output) {
         Object servers = output.producerProperties().get(ProducerConfig.BOOTSTRAP_SERVERS_CONFIG);
-        require(servers == null || servers.equals(properties.get(ProducerConfig.BOOTSTRAP_SERVERS_CONFIG)), "producer.bootstrap.servers",
-            "be left out under exactly-once: kafka, since a transaction cannot span clusters", servers);
+        require(
+                servers == null || servers.equals(properties.get(ProducerConfig.BOOTSTRAP_SERVERS_CONFIG)),
+                "producer.bootstrap.servers",
+                "be left out under exactly-once: kafka, since a transaction cannot span clusters",
+                servers);
         if (subscription instanceof Subscription.Manual) {
-            throw new IllegalArgumentException("exactly-once: kafka needs the group to assign the partitions, since only"
-                    + " the group can fence a second reader. Name topics in place of partitions");
+            throw new IllegalArgumentException(
+                    "exactly-once: kafka needs the group to assign the partitions, since only"
+                            + " the group can fence a second reader. Name topics in place of partitions");
         }
         Object isolation = properties.getOrDefault(ConsumerConfig.ISOLATION_LEVEL_CONFIG, "read_committed");
         require(
@@ -131,7 +135,8 @@ if (output.transactional()) {
                     acks);
             Object idempotence = producerProperties.getOrDefault(ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG, true);
             require(
-                    !transactional || Boolean.parseBoolean(idempotence.toString().trim()),
+                    !transactional
+                            || Boolean.parseBoolean(idempotence.toString().trim()),
                     "producer.enable.idempotence",
                     "be true under exactly-once: kafka",
                     idempotence);
@@ -398,7 +403,11 @@ if (output.transactional()) {
                     onFailure,
                     retry,
                     breaker,
-                    deadLetterTopic, output, batchMaxSize, batchMaxWait, rateLimit,
+                    deadLetterTopic,
+                    output,
+                    batchMaxSize,
+                    batchMaxWait,
+                    rateLimit,
                     workerThreads,
                     shutdownWait,
                     idleEventInterval);

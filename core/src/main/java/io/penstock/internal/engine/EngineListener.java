@@ -17,6 +17,9 @@ public interface EngineListener extends PartitionListener {
     /** The engine cannot go on. Its feeds are closed, its requests fail, and its thread is about to end. */
     void onDeath(Throwable cause);
 
+    /** The status has a standstill, or will have one soon. This is repeated about once a second while that lasts. */
+    default void onStandstill() {}
+
     /** Where a classic member's assignors run. It is asked once, before the engine's thread starts. */
     default AssignorRunner assignorRunner() {
         return AssignorRunner.ON_ENGINE_THREAD;

@@ -59,6 +59,7 @@ final class EngineThread {
                 new Standstills(),
                 this::post,
                 config.caller() == EngineConfig.Caller.DISPATCHING);
+        context.standstills().observe(listener::onStandstill);
         budget = new FetchBudget(config.fetchBufferBytes(), this::wake);
         network = new SelectorNetwork(context, budget.pool(), metrics);
         try {

@@ -134,14 +134,15 @@ public final class ThreadedEngine implements Engine {
 
     @Override
     public CompletableFuture<Map<String, String>> topicSettings(String topic, List<String> names, Duration timeout) {
-return within(timeout, "read a topic's settings", result -> steps.topicConfigs.ask(topic, names, result));
-}
+        return within(timeout, "read a topic's settings", result -> steps.topicConfigs.ask(topic, names, result));
+    }
 
-@Override
-public CompletableFuture<Ownership> ownership(List<PartitionFeed> feeds) {
-return thread.call(result -> result.complete(new Ownership(
-steps.requireGroup().requireMember(), feeds.stream().filter(PartitionFeed::isOpen).collect(Collectors.toSet()))));
-}
+    @Override
+    public CompletableFuture<Ownership> ownership(List<PartitionFeed> feeds) {
+        return thread.call(result -> result.complete(new Ownership(
+                steps.requireGroup().requireMember(),
+                feeds.stream().filter(PartitionFeed::isOpen).collect(Collectors.toSet()))));
+    }
 
     @Override
     public void loadPositions(Set<TopicPartition> partitions) {

@@ -98,9 +98,9 @@ public final class Fetcher {
         waitsForRoom |= !sendInTurn(sizes);
         brokers.forEach(broker -> broker.ready().clear());
         budget.wakeOnRelease(waitsForRoom);
-        if (clock.reached(trimAt)) {
+        if (clock.reachedAbout(trimAt)) {
             trimAt = clock.now() + TRIM_POOL_EVERY_MS;
-            clock.wakeAt(trimAt);
+            clock.wakeAbout(trimAt);
             budget.pool().trim();
         }
     }

@@ -65,12 +65,12 @@ public final class StandstillWatch {
     }
 
     public void step() {
-        if (!context.dispatching() || !context.clock().reached(lookAt)) {
+        if (!context.dispatching() || !context.clock().reachedAbout(lookAt)) {
             return;
         }
         long now = context.clock().now();
         lookAt = now + LOOK_EVERY_MS;
-        context.clock().wakeAt(lookAt);
+        context.clock().wakeAbout(lookAt);
         ends.forgetClosedFeeds();
         List<Standstills.Entry> found = new ArrayList<>();
         lookAtTopics(now, found);

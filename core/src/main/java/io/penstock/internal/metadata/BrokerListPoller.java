@@ -49,11 +49,11 @@ public final class BrokerListPoller {
     }
 
     public void step() {
-        if (subscribed.get().isEmpty() || !context.clock().reached(askAt)) {
+        if (subscribed.get().isEmpty() || !context.clock().reachedAbout(askAt)) {
             return;
         }
         askAt = context.clock().now() + ASK_EVERY_MS;
-        context.clock().wakeAt(askAt);
+        context.clock().wakeAbout(askAt);
         Set<String> topics = ++rounds % WITH_LEADERS_EVERY == 0 ? subscribed.get() : Set.of();
         if (topics.isEmpty() && !brokers.areSeveral()) {
             return;

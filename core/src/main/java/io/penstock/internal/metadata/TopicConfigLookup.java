@@ -28,8 +28,7 @@ public final class TopicConfigLookup {
                 .setResources(List.of(new DescribeConfigsRequestData.DescribeConfigsResource()
                         .setResourceType(ConfigResource.Type.TOPIC.id())
                         .setResourceName(topic)
-                        .setConfigurationKeys(
-                                names)));
+                        .setConfigurationKeys(names)));
         network.send(
                 brokers.any(),
                 new Request<>(
@@ -46,7 +45,7 @@ public final class TopicConfigLookup {
                 .filter(topic -> topic.errorCode() == Errors.NONE.code())
                 .flatMap(topic -> topic.configs().stream())
                 .filter(config -> config.value() != null)
-.forEach(config -> values.put(config.name(), config.value()));
-result.complete(values);
-}
+                .forEach(config -> values.put(config.name(), config.value()));
+        result.complete(values);
+    }
 }

@@ -10,6 +10,7 @@ public final class LoopClock {
 
     public static final long NEVER = Long.MAX_VALUE;
 
+    private static final long SLACK_MS = 600;
     private static final long ORIGIN = System.nanoTime();
     private static final long LONGEST_WAIT_MS = Duration.ofDays(365 * 100L).toMillis();
 
@@ -46,6 +47,21 @@ public final class LoopClock {
         }
         wakeAt(time);
         return false;
+    }
+
+    /**
+     * As {@link #reached}, for work that can wait a little longer. An idle engine wakes twice a second for its fetches, and
+     * such work goes along with those, since waking costs more than the work.
+     */
+    public boolean reachedAbout(long time) {
+        if (now < time) {
+            wakeAbout(time);
+        }
+        return now >= time;
+    }
+
+    public void wakeAbout(long time) {
+        wakeAt(time + SLACK_MS);
     }
 
     public void wakeAt(long time) {

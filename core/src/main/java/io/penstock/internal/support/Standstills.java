@@ -23,9 +23,23 @@ public final class Standstills {
 
     private final Map<Object, List<Entry>> byStep = new ConcurrentHashMap<>();
 
+    private Runnable observer = () -> {};
+
+    /** The observer hears of each report while there is any standstill, so that an idle listener need not ask. */
+    public void observe(Runnable onStandstill) {
+        observer = onStandstill;
+    }
+
     /** Replaces all that this step has reported before. */
     public void replace(Object step, List<Entry> entries) {
-        byStep.put(step, List.copyOf(entries));
+        if (entries.isEmpty()) {
+            byStep.remove(step);
+        } else {
+            byStep.put(step, List.copyOf(entries));
+        }
+        if (!byStep.isEmpty()) {
+            observer.run();
+        }
     }
 
     /** The longest comes first. */

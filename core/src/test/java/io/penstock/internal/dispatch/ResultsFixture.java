@@ -66,12 +66,14 @@ abstract class ResultsFixture extends ListenerFixture {
     }
 
     RecordHandler returning(Results results) {
-        return publishing(call -> {
-            Seen seen = Seen.of(call, 0);
-            List<ProducerRecord<byte[], byte[]>> made = results.of(seen);
-            handled.add(seen);
-            return CompletableFuture.completedFuture(made);
-        }, false);
+        return publishing(
+                call -> {
+                    Seen seen = Seen.of(call, 0);
+                    List<ProducerRecord<byte[], byte[]>> made = results.of(seen);
+                    handled.add(seen);
+                    return CompletableFuture.completedFuture(made);
+                },
+                false);
     }
 
     static RecordHandler publishing(RecordHandler handler, boolean batches) {
@@ -99,16 +101,22 @@ abstract class ResultsFixture extends ListenerFixture {
         long end = kafka.endOffset(partition);
         List<ConsumerRecord<byte[], byte[]>> found = new ArrayList<>();
         Map<String, Object> config = Map.of(
-                "bootstrap.servers", kafka.bootstrapServers(),
-                "auto.offset.reset", "earliest",
-                "isolation.level", "read_committed",
-                "fetch.max.wait.ms", 10);
+                "bootstrap.servers",
+                kafka.bootstrapServers(),
+                "auto.offset.reset",
+                "earliest",
+                "isolation.level",
+                "read_committed",
+                "fetch.max.wait.ms",
+                10);
         try (KafkaConsumer<byte[], byte[]> consumer =
                 new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
             consumer.assign(List.of(partition));
             long deadline = System.nanoTime() + PATIENCE.toNanos();
             while (consumer.position(partition) < end) {
-                assertThat(deadline - System.nanoTime()).as("time for reading %s", name).isPositive();
+                assertThat(deadline - System.nanoTime())
+                        .as("time for reading %s", name)
+                        .isPositive();
                 consumer.poll(Duration.ofMillis(20)).forEach(found::add);
             }
         }
@@ -116,19 +124,25 @@ abstract class ResultsFixture extends ListenerFixture {
     }
 
     List<Long> numbersIn(String name) {
-        return committedIn(name).stream().map(record -> Long.valueOf(Seen.text(record.value()).trim())).toList();
+        return committedIn(name).stream()
+                .map(record -> Long.valueOf(Seen.text(record.value()).trim()))
+                .toList();
     }
 
     void assertPublishedOnceAndInKeyOrder(List<Long> expected) {
         List<ConsumerRecord<byte[], byte[]>> found = committedIn(output);
-        Function<ConsumerRecord<byte[], byte[]>, Long> number = record -> Long.valueOf(Seen.text(record.value()).trim());
+        Function<ConsumerRecord<byte[], byte[]>, Long> number =
+                record -> Long.valueOf(Seen.text(record.value()).trim());
         assertThat(found.stream().map(number).sorted().toList()).isEqualTo(expected);
         found.stream()
-                .collect(Collectors.groupingBy(record -> Seen.text(record.key()), Collectors.mapping(number, Collectors.toList())))
+                .collect(Collectors.groupingBy(
+                        record -> Seen.text(record.key()), Collectors.mapping(number, Collectors.toList())))
                 .forEach((key, numbers) -> assertThat(numbers).as(key).isSorted());
     }
 
     static List<Long> without(List<Long> numbers, long... left) {
-        return numbers.stream().filter(number -> Arrays.stream(left).noneMatch(each -> each == number)).toList();
+        return numbers.stream()
+                .filter(number -> Arrays.stream(left).noneMatch(each -> each == number))
+                .toList();
     }
 }

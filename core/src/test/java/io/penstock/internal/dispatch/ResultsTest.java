@@ -55,13 +55,17 @@ class ResultsTest extends ResultsFixture {
     void aBatchHasOnePartitionAndItsStageMayHaveTheResults(boolean transactional) {
         createTopic(3);
         createOutput(Map.of());
-        IntStream.range(0, 3).forEach(number -> send(number, 100 * number, 100 * number + 100, i -> number + "/" + i % 5));
+        IntStream.range(0, 3)
+                .forEach(number -> send(number, 100 * number, 100 * number + 100, i -> number + "/" + i % 5));
         Set<Long> partitionsInABatch = ConcurrentHashMap.newKeySet();
         RecordHandler handler = publishing(
                 call -> {
                     List<Seen> batch = Seen.all(call);
-                    partitionsInABatch.add(batch.stream().map(Seen::partition).distinct().count());
-                    return CompletableFuture.supplyAsync(() -> batch.stream().flatMap(seen -> copyOf(seen).stream()).toList());
+                    partitionsInABatch.add(
+                            batch.stream().map(Seen::partition).distinct().count());
+                    return CompletableFuture.supplyAsync(() -> batch.stream()
+                            .flatMap(seen -> copyOf(seen).stream())
+                            .toList());
                 },
                 true);
 
@@ -85,10 +89,12 @@ class ResultsTest extends ResultsFixture {
                 returning(seen -> List.of(result(seen.key(), seen.value() + " ".repeat(10_000)))));
 
         ListenerStatus.Partition held = awaitStatus(
-                listener, status -> status.stalled() && status.pauseReason() == ListenerStatus.PauseReason.RESULTS_WAITING);
+                listener,
+                status -> status.stalled() && status.pauseReason() == ListenerStatus.PauseReason.RESULTS_WAITING);
 
-        eventually().untilAsserted(() -> assertThat(listener.status().problems())
-                .anyMatch(problem -> problem.contains(output) && problem.contains("does not exist")));
+        eventually()
+                .untilAsserted(() -> assertThat(listener.status().problems())
+                        .anyMatch(problem -> problem.contains(output) && problem.contains("does not exist")));
         assertThat(held.lag()).isEqualTo(300);
         assertThat(committed(0)).isLessThanOrEqualTo(0);
         assertThat(listener.status().bufferedBytes()).isLessThan(600_000);
@@ -112,7 +118,8 @@ class ResultsTest extends ResultsFixture {
                 publishing(Mode.POOL_BY_KEY, transactional)
                         .onFailure(OnFailure.SKIP)
                         .breaker(new DispatchSettings.Breaker(false, 5, Duration.ofMinutes(1), List.of())),
-                returning(seen -> seen.offset() == 3 ? List.of(new ProducerRecord<>(other, "3".getBytes(UTF_8))) : copyOf(seen)));
+                returning(seen ->
+                        seen.offset() == 3 ? List.of(new ProducerRecord<>(other, "3".getBytes(UTF_8))) : copyOf(seen)));
 
         assertThat(awaitAttempts(listener, 3, 6).oldest().lastError().message()).contains(other, "does not exist");
         eventually().until(() -> listener.count(Tally.RESULTS) == 19);
@@ -139,14 +146,15 @@ class ResultsTest extends ResultsFixture {
                     publishing(Mode.POOL_BY_KEY, transactional)
                             .properties(Map.of("bootstrap.servers", proxy.bootstrapServers()))
                             .onFailure(OnFailure.DEAD_LETTER),
-                    returning(seen -> List.of(switch ((int) seen.offset()) {
-                        case 10 -> result(seen.key(), " ".repeat(60_000));
-                        case 20 -> result(seen.key(), " ".repeat(2_000_000));
-                        case 30 -> result(null, "30");
-                        case 40 -> new ProducerRecord<>(output, 9, new byte[1], new byte[1]);
-                        case 50 -> new ProducerRecord<byte[], byte[]>("no topic", new byte[1]);
-                        default -> result(seen.key(), seen.value());
-                    })));
+                    returning(seen -> List.of(
+                            switch ((int) seen.offset()) {
+                                case 10 -> result(seen.key(), " ".repeat(60_000));
+                                case 20 -> result(seen.key(), " ".repeat(2_000_000));
+                                case 30 -> result(null, "30");
+                                case 40 -> new ProducerRecord<>(output, 9, new byte[1], new byte[1]);
+                                case 50 -> new ProducerRecord<byte[], byte[]>("no topic", new byte[1]);
+                                default -> result(seen.key(), seen.value());
+                            })));
 
             catchUp(listener);
             listener.stop().join();
@@ -155,7 +163,9 @@ class ResultsTest extends ResultsFixture {
         assertPublishedOnceAndInKeyOrder(without(range(0, 60), 10, 20, 30, 40, 50));
         assertThat(numbersIn(topic + "-dlt")).containsExactlyInAnyOrder(10L, 20L, 30L, 40L, 50L);
         assertThat(committedIn(topic + "-dlt"))
-                .allSatisfy(letter -> assertThat(Seen.text(letter.headers().lastHeader("kafka_dlt-exception-message").value()))
+                .allSatisfy(letter -> assertThat(Seen.text(letter.headers()
+                                .lastHeader("kafka_dlt-exception-message")
+                                .value()))
                         .contains("cannot be stored"));
     }
 
@@ -168,7 +178,8 @@ class ResultsTest extends ResultsFixture {
         send(0, 0, 5);
         ListenerRuntime listener = start(
                 publishing(Mode.OWN_THREAD, transactional).onFailure(OnFailure.DEAD_LETTER),
-                returning(seen -> List.of(result(seen.key(), seen.value() + " ".repeat(seen.offset() == 7 ? 300_000 : 0)))));
+                returning(seen ->
+                        List.of(result(seen.key(), seen.value() + " ".repeat(seen.offset() == 7 ? 300_000 : 0)))));
         catchUp(listener);
         setOnOutput("max.message.bytes", "200000");
         eventually().until(() -> kafka.producer().send(result("probe", "-1" + " ".repeat(300_000))), answer -> {
@@ -183,8 +194,12 @@ class ResultsTest extends ResultsFixture {
         send(0, 5, 10);
         catchUp(listener);
 
-        List<Long> published = numbersIn(output).stream().filter(number -> number >= 0).toList();
-        assertThat(transactional ? published : published.stream().distinct().sorted().toList())
+        List<Long> published =
+                numbersIn(output).stream().filter(number -> number >= 0).toList();
+        assertThat(
+                        transactional
+                                ? published
+                                : published.stream().distinct().sorted().toList())
                 .isEqualTo(without(range(0, 10), 7));
         assertThat(numbersIn(topic + "-dlt")).containsExactly(7L);
     }
@@ -246,7 +261,10 @@ class ResultsTest extends ResultsFixture {
                             .stallTimeout(Duration.ofMillis(500)),
                     copying());
 
-            assertThat(awaitStatus(listener, ListenerStatus.Partition::stalled).oldest().offset()).isZero();
+            assertThat(awaitStatus(listener, ListenerStatus.Partition::stalled)
+                            .oldest()
+                            .offset())
+                    .isZero();
             assertThat(committed(0)).isLessThanOrEqualTo(0);
             held.close();
             catchUp(listener);

@@ -42,7 +42,11 @@ class TransactionTest extends ResultsFixture {
     }
 
     private static TxnOffsetCommitRequestData.TxnOffsetCommitRequestPartition commitIn(ProxiedRequest request) {
-        return request.body(TxnOffsetCommitRequestData.class).topics().get(0).partitions().get(0);
+        return request.body(TxnOffsetCommitRequestData.class)
+                .topics()
+                .get(0)
+                .partitions()
+                .get(0);
     }
 
     private void startAndCopyTen(Map<String, Object> producer) {
@@ -119,8 +123,10 @@ class TransactionTest extends ResultsFixture {
         try (Fault refusal = proxy.on(ApiKeys.INIT_PRODUCER_ID).refuse(Errors.TRANSACTIONAL_ID_AUTHORIZATION_FAILED)) {
             listener = start(proxied(Mode.OWN_THREAD, Map.of()).stallTimeout(Duration.ofMillis(300)), copying());
 
-            awaitStatus(listener, status -> status.stalled()
-                    && status.oldest().lastError().message().contains("penstock." + group + "."));
+            awaitStatus(
+                    listener,
+                    status -> status.stalled()
+                            && status.oldest().lastError().message().contains("penstock." + group + "."));
             assertThat(refusal.hits()).isPositive();
             assertThat(committed(0)).isEqualTo(-1);
         }
@@ -144,8 +150,10 @@ class TransactionTest extends ResultsFixture {
             return copyOf(seen);
         }));
         eventually().until(() -> tooLarge.hits() > 0);
-        awaitStatus(listener, status -> status.pauseReason() == ListenerStatus.PauseReason.TOO_FAR_AHEAD
-                || status.pauseReason() == ListenerStatus.PauseReason.CIRCUIT_BREAKER);
+        awaitStatus(
+                listener,
+                status -> status.pauseReason() == ListenerStatus.PauseReason.TOO_FAR_AHEAD
+                        || status.pauseReason() == ListenerStatus.PauseReason.CIRCUIT_BREAKER);
         listener.stop().join();
         gate.countDown();
 
@@ -187,7 +195,9 @@ class TransactionTest extends ResultsFixture {
                 .when(request -> commitIn(request).committedOffset() > 5)
                 .times(1)
                 .refuse(Errors.ILLEGAL_GENERATION);
-        listener = start(proxied(Mode.OWN_THREAD, Map.of()).onFailure(OnFailure.DEAD_LETTER), failing(seen -> seen.offset() == 5));
+        listener = start(
+                proxied(Mode.OWN_THREAD, Map.of()).onFailure(OnFailure.DEAD_LETTER),
+                failing(seen -> seen.offset() == 5));
 
         catchUp(listener);
 
@@ -205,12 +215,16 @@ class TransactionTest extends ResultsFixture {
                         .output(transactional)
                         .build())
                 .hasMessageContaining("Name topics");
-        assertThatThrownBy(() -> publishing(Mode.OWN_THREAD, true).properties(Map.of("isolation.level", "read_uncommitted")).build())
+        assertThatThrownBy(() -> publishing(Mode.OWN_THREAD, true)
+                        .properties(Map.of("isolation.level", "read_uncommitted"))
+                        .build())
                 .hasMessageContaining("read_committed");
-        assertThatThrownBy(() -> publishing(Mode.OWN_THREAD, true, Map.of("bootstrap.servers", "localhost:1")).build())
+        assertThatThrownBy(() -> publishing(Mode.OWN_THREAD, true, Map.of("bootstrap.servers", "localhost:1"))
+                        .build())
                 .hasMessageContaining("cannot span clusters");
         assertThatThrownBy(() -> publishing(Mode.OWN_THREAD, true, Map.of("enable.idempotence", "false")))
                 .hasMessageContaining("producer.enable.idempotence");
-        assertThatThrownBy(() -> publishing(Mode.OWN_THREAD, false, Map.of("acks", 1))).hasMessageContaining("producer.acks");
+        assertThatThrownBy(() -> publishing(Mode.OWN_THREAD, false, Map.of("acks", 1)))
+                .hasMessageContaining("producer.acks");
     }
 }

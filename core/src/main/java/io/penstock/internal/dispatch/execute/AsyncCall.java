@@ -32,7 +32,11 @@ record AsyncCall(
      *
      * @param carrier that of the results which the stage completes with, or null if it has none
      */
-void await(@Nullable CompletionStage<?> stage, Outbox.@Nullable Carrier carrier, long timedFrom, long recordTimestamp) {
+    void await(
+            @Nullable CompletionStage<?> stage,
+            Outbox.@Nullable Carrier carrier,
+            long timedFrom,
+            long recordTimestamp) {
         if (stage == null) {
             guarded(this::stageSucceeded);
             return;
@@ -48,7 +52,8 @@ void await(@Nullable CompletionStage<?> stage, Outbox.@Nullable Carrier carrier,
             }
         };
         try {
-            (carrier == null ? stage : withResultsAdmitted(stage, carrier)).whenComplete((result, thrown) -> completed.accept(thrown));
+            (carrier == null ? stage : withResultsAdmitted(stage, carrier))
+                    .whenComplete((result, thrown) -> completed.accept(thrown));
         } catch (Throwable refusal) {
             completed.accept(refusal);
         }

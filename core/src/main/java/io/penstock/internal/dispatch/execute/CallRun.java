@@ -25,7 +25,7 @@ final class CallRun {
     private static final int CLOSED = Integer.MIN_VALUE;
 
     private final boolean batch;
-private final boolean mixesPartitions;
+    private final boolean mixesPartitions;
     private final ThreadHost.CallingThread thread;
     private final TakenRecords records = new TakenRecords();
     private final List<Portion> portions = new ArrayList<>();
@@ -48,7 +48,7 @@ private final boolean mixesPartitions;
 
     CallRun(boolean batch, boolean mixesPartitions, ThreadHost.CallingThread thread) {
         this.batch = batch;
-this.mixesPartitions = mixesPartitions;
+        this.mixesPartitions = mixesPartitions;
         this.thread = thread;
     }
 
@@ -109,6 +109,10 @@ this.mixesPartitions = mixesPartitions;
 
     QueuedRecord record(int i) {
         return records.get(i);
+    }
+
+    void markFiltered(int i) {
+        records.markFiltered(i);
     }
 
     List<Portion> portions() {
@@ -227,7 +231,7 @@ this.mixesPartitions = mixesPartitions;
                 if (portion.from() < end && portion.to() > from) {
                     outcomes.succeeded(
                             portion.queue(),
-                            records::get,
+                            records,
                             Math.max(from, portion.from()),
                             Math.min(end, portion.to()),
                             beganAt);

@@ -37,7 +37,7 @@ public final class Caller implements Runnable, Call {
     private final @Nullable CallObserver observer;
     private final Clock clock;
     private final boolean acknowledgesEachCall;
-private final boolean publishes;
+    private final boolean publishes;
     private final CallRun run;
 
     // The current call.
@@ -66,7 +66,7 @@ private final boolean publishes;
         clock = context.clock();
         acknowledgesEachCall = scheduler.acknowledging() == Acknowledging.EACH_CALL;
         publishes = handler.publishes();
-run = new CallRun(handler.takesBatches(), handler.takesBatches() && !publishes, thread);
+        run = new CallRun(handler.takesBatches(), handler.takesBatches() && !publishes, thread);
     }
 
     CallRun callRun() {
@@ -126,9 +126,9 @@ run = new CallRun(handler.takesBatches(), handler.takesBatches() && !publishes, 
         CompletionStage<?> stage;
         try {
             stage = handler.handle(this);
-if (publishes && stage != null) {
-stage = takeResults(stage, span);
-}
+            if (publishes && stage != null) {
+                stage = takeResults(stage, span);
+            }
         } catch (Throwable error) {
             fail(error, span);
             return;
@@ -147,7 +147,8 @@ stage = takeResults(stage, span);
         if (!hasSucceeded(stage)) {
             return stage.thenApply(value -> ResultAdmission.traced(value, span));
         }
-        List<ProducerRecord<byte[], byte[]>> results = ResultAdmission.traced(stage.toCompletableFuture().join(), span);
+        List<ProducerRecord<byte[], byte[]>> results =
+                ResultAdmission.traced(stage.toCompletableFuture().join(), span);
         if (!context.publisher().admits(results)) {
             return stage;
         }
@@ -253,8 +254,9 @@ stage = takeResults(stage, span);
         returnedAStage = stage != null;
         long timestamp = block(0).timestamp(index(0));
         long timedFrom = endedAt - (endedAt - beganAt) / calls;
-        Outbox.Carrier carrier = publishes ? run.portions().get(0).queue().outbox().carrier() : null;
-AsyncCall pending = scheduler.lock().read(() -> {
+        Outbox.Carrier carrier =
+                publishes ? run.portions().get(0).queue().outbox().carrier() : null;
+        AsyncCall pending = scheduler.lock().read(() -> {
             Unsettled call = leaveRun();
             OpenCalls.OpenCall open = scheduler
                     .openCalls()
@@ -329,7 +331,7 @@ AsyncCall pending = scheduler.lock().read(() -> {
 
     @Override
     public void filtered(int i) {
-        record(i).markFiltered();
+        run.markFiltered(first + i);
     }
 
     @Override

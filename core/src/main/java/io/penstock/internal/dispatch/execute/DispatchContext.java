@@ -16,6 +16,7 @@ import io.penstock.internal.dispatch.time.Timers;
  *
  * @param control the listener's control thread, which runs timers, commits and hand-overs, and never user code
  * @param events must not block
+ * @param onUnfinished is run at each tick while work is unfinished, and must not block
  */
 public record DispatchContext(
         DispatchSettings settings,
@@ -31,7 +32,8 @@ public record DispatchContext(
         CircuitBreaker breaker,
         FailureJudge judge,
         Publisher publisher,
-        MetadataLimit metadataLimit) {
+        MetadataLimit metadataLimit,
+        Runnable onUnfinished) {
 
     /** Whether finished records may have results, or letters, that the broker has yet to store. */
     public boolean writesWithProgress() {

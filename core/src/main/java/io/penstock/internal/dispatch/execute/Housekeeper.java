@@ -88,6 +88,7 @@ final class Housekeeper {
             unfinished |= busy;
         }
         if (unfinished) {
+            scheduler.context().onUnfinished().run();
             start();
         }
         return found;
@@ -123,7 +124,9 @@ final class Housekeeper {
         }
         boolean crowded = !moved && isCrowded(pipeline);
         pipeline.setCrowdedSince(crowded ? Math.min(pipeline.crowdedSince(), now) : Clock.NEVER);
-        return moved || !queue.outbox().isSettled() || queue.isHeldBack()
+        return moved
+                || !queue.outbox().isSettled()
+                || queue.isHeldBack()
                 || reader.corruption() != null
                 || pipeline.starvingSince() != Clock.NEVER
                 || (holdsAnything && (!queue.isPaused() || queue.busy() > 0));

@@ -31,7 +31,12 @@ public final class MemberDispatcher {
         this.startThread = startThread;
         DispatchContext context = scheduler.context();
         queueSettings = new QueueSettings(
-                ordering, context.clock(), context.metadataLimit()::chars, context.settings().output().transactional(), context.handler().publishes(), context.judge()::inheritedWait);
+                ordering,
+                context.clock(),
+                context.metadataLimit()::chars,
+                context.settings().output().transactional(),
+                context.handler().publishes(),
+                context.judge()::inheritedWait);
         housekeeper.watch(intake);
     }
 
@@ -46,11 +51,16 @@ public final class MemberDispatcher {
      * @param onProgress hears, under the lock, that there is something to commit
      */
     public PartitionWork begin(
-            PartitionFeed feed, @Nullable Marks marks, long endOffset, PartitionOwner owner, PartitionResults results, Runnable onProgress) {
+            PartitionFeed feed,
+            @Nullable Marks marks,
+            long endOffset,
+            PartitionOwner owner,
+            PartitionResults results,
+            Runnable onProgress) {
         return scheduler.lock().read(() -> {
             DispatchContext context = scheduler.context();
-            PartitionPipeline pipeline =
-                    new PartitionPipeline(context.id(), feed, marks, endOffset, owner, intake.budget(), results.outbox(), queueSettings);
+            PartitionPipeline pipeline = new PartitionPipeline(
+                    context.id(), feed, marks, endOffset, owner, intake.budget(), results.outbox(), queueSettings);
             pipeline.queue().setPaused(context.live().isPaused(feed.partition()));
             return new PartitionWork(scheduler, housekeeper, intake, pipeline, onProgress);
         });
@@ -58,7 +68,9 @@ public final class MemberDispatcher {
 
     /** An empty outbox for a partition. It must be closed. */
     public PartitionResults openResults(Outbox.Carrier carrier) {
-        return scheduler.lock().read(() -> new PartitionResults(scheduler, housekeeper, new Outbox(intake.resultBudget(), carrier)));
+        return scheduler
+                .lock()
+                .read(() -> new PartitionResults(scheduler, housekeeper, new Outbox(intake.resultBudget(), carrier)));
     }
 
     /** Some feed has new bytes. Needs no lock. */
@@ -84,13 +96,15 @@ public final class MemberDispatcher {
     }
 
     /** The bytes of the decoded records and of the results that it holds. */
-public long bytes() {
-return scheduler.lock().read(() -> intake.budget().used() + intake.resultBudget().used());
-}
+    public long bytes() {
+        return scheduler
+                .lock()
+                .read(() -> intake.budget().used() + intake.resultBudget().used());
+    }
 
-public long waitingResults() {
-return scheduler.lock().read(intake.resultBudget()::waitingResults);
-}
+    public long waitingResults() {
+        return scheduler.lock().read(intake.resultBudget()::waitingResults);
+    }
 
     public Map<String, Long> consumedByTopic() {
         return scheduler.lock().read(intake::consumedByTopic);

@@ -49,9 +49,9 @@ final class PartitionInspector {
         PartitionQueue queue = pipeline.queue();
         long before = now - stallNanos;
         if (queue.outbox().triedSince() <= before) {
-return unstored(queue, now);
-}
-if (!queue.isPaused() && queue.acknowledgments().missingSince() <= before) {
+            return unstored(queue, now);
+        }
+        if (!queue.isPaused() && queue.acknowledgments().missingSince() <= before) {
             return unacknowledged(queue, now);
         }
         for (RecordHistory history : queue.histories().all()) {
@@ -108,11 +108,13 @@ if (!queue.isPaused() && queue.acknowledgments().missingSince() <= before) {
         FeedReader reader = pipeline.reader();
         long now = clock.nanos();
         long end = reader.highWatermark();
-long unfinished = queue.unfinishedCount() + queue.outbox().records();
+        long unfinished = queue.unfinishedCount() + queue.outbox().records();
         ListenerStatus.Partition partition = new ListenerStatus.Partition(
                 queue.partition(),
                 clientId,
-                committed, firstUnfinished(queue), reader.logStartOffset(),
+                committed,
+                firstUnfinished(queue),
+                reader.logStartOffset(),
                 end,
                 end < 0 ? -1 : Math.max(0, end - queue.frontier()) + unfinished,
                 pauseReason(pipeline),
@@ -137,9 +139,9 @@ long unfinished = queue.unfinishedCount() + queue.outbox().records();
             problems.add(queue.letterProblem());
         }
         if (hasUnstoredResults(queue, now)) {
-problems.add(whyUnstored(queue));
-}
-if (pipeline.crowdedSince() != Clock.NEVER) {
+            problems.add(whyUnstored(queue));
+        }
+        if (pipeline.crowdedSince() != Clock.NEVER) {
             problems.add("Partition " + queue.partition() + " waits: "
                     + crowding(queue).message());
         }
@@ -158,9 +160,9 @@ if (pipeline.crowdedSince() != Clock.NEVER) {
             return ListenerStatus.PauseReason.CORRUPT_BATCH;
         }
         if (queue.outbox().isFull()) {
-return ListenerStatus.PauseReason.RESULTS_WAITING;
-}
-if (queue.histories().anyWaiting() && scheduler.context().breaker().isOpen()) {
+            return ListenerStatus.PauseReason.RESULTS_WAITING;
+        }
+        if (queue.histories().anyWaiting() && scheduler.context().breaker().isOpen()) {
             return ListenerStatus.PauseReason.CIRCUIT_BREAKER;
         }
         if (queue.isHeldByAWait()) {
@@ -177,9 +179,9 @@ if (queue.histories().anyWaiting() && scheduler.context().breaker().isOpen()) {
     private ListenerStatus.@Nullable Unfinished oldest(PartitionPipeline pipeline, long now) {
         PartitionQueue queue = pipeline.queue();
         if (hasUnstoredResults(queue, now) || queue.outbox().triedSince() <= now - stallNanos) {
-return unstored(queue, now);
-}
-if (queue.acknowledgments().areMissing()) {
+            return unstored(queue, now);
+        }
+        if (queue.acknowledgments().areMissing()) {
             return unacknowledged(queue, now);
         }
         long offset = queue.finishedOffset();
@@ -230,11 +232,16 @@ if (queue.acknowledgments().areMissing()) {
     }
 
     private static String whyUnstored(PartitionQueue queue) {
-        return Objects.requireNonNullElse(queue.outbox().problem(), "Results are kept, because the broker has not answered for them");
+        return Objects.requireNonNullElse(
+                queue.outbox().problem(), "Results are kept, because the broker has not answered for them");
     }
 
     private static ListenerStatus.Unfinished unstored(PartitionQueue queue, long now) {
-        return waiting(firstUnfinished(queue), now - queue.outbox().triedSince(), 1, new ListenerStatus.ErrorSummary("Not stored", whyUnstored(queue)));
+        return waiting(
+                firstUnfinished(queue),
+                now - queue.outbox().triedSince(),
+                1,
+                new ListenerStatus.ErrorSummary("Not stored", whyUnstored(queue)));
     }
 
     /** Its timestamp has gone with its bytes. */

@@ -36,7 +36,9 @@ final class PartitionPipeline {
             @Nullable Marks marks,
             long endOffset,
             PartitionOwner owner,
-            MemoryBudget budget, Outbox outbox, QueueSettings settings) {
+            MemoryBudget budget,
+            Outbox outbox,
+            QueueSettings settings) {
         this.owner = owner;
         this.endOffset = endOffset;
         queue = new PartitionQueue(feed.partition(), feed.start().position(), marks, budget, outbox, settings);

@@ -32,7 +32,7 @@ final class RecordIntake {
     private final Runnable onActivity;
     private final Doorbell bell = new Doorbell();
     private final MemoryBudget budget;
-private final ResultBudget resultBudget;
+    private final ResultBudget resultBudget;
     private final List<PartitionPipeline> pipelines = new ArrayList<>();
     /** Those that have bytes, nothing to run, and no room though they are within their share. They are served first. */
     private final Set<PartitionPipeline> starving = new LinkedHashSet<>();
@@ -61,7 +61,7 @@ private final ResultBudget resultBudget;
         this.onActivity = onActivity;
         clock = scheduler.context().clock();
         budget = new MemoryBudget(allowance, bell::ring);
-resultBudget = new ResultBudget(allowance);
+        resultBudget = new ResultBudget(allowance);
         lastRecordAt = clock.nanos();
     }
 
@@ -74,9 +74,9 @@ resultBudget = new ResultBudget(allowance);
         return budget;
     }
 
-ResultBudget resultBudget() {
-return resultBudget;
-}
+    ResultBudget resultBudget() {
+        return resultBudget;
+    }
 
     List<PartitionPipeline> pipelines() {
         return Collections.unmodifiableList(pipelines);

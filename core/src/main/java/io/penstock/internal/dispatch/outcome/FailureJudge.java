@@ -88,7 +88,8 @@ public final class FailureJudge {
 
     Verdict decide(Attempt attempt, RecordInfo record, Throwable error) {
         boolean permanent = isPermanent(error);
-        boolean outage = error instanceof TopicUnavailableException || (!permanent && breaker.isEnabled() && outageCauses.isOutage(error));
+        boolean outage = error instanceof TopicUnavailableException
+                || (!permanent && breaker.isEnabled() && outageCauses.isOutage(error));
         boolean proven = !outage && (!breaker.isEnabled() || breaker.hasSucceededSince(attempt.judgedFrom()));
         if (!permanent && !proven) {
             breaker.failed(attempt.beganAt(), record.attempt() > 1, outage);

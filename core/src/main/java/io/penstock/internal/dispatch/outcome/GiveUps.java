@@ -39,8 +39,7 @@ public final class GiveUps {
     private final Executor laterUnderLock;
 
     /** The executor brings the publisher's answers back under the scheduler's lock. */
-    public GiveUps(
-            String listenerId, Publisher publisher, Tallies tallies, Clock clock, Executor laterUnderLock) {
+    public GiveUps(String listenerId, Publisher publisher, Tallies tallies, Clock clock, Executor laterUnderLock) {
         this.listenerId = listenerId;
         this.publisher = publisher;
         this.tallies = tallies;
@@ -55,14 +54,15 @@ public final class GiveUps {
     void deadLetter(Delivery delivery, FailureDescription diagnosis) {
         QueuedRecord record = delivery.record();
         delivery.queue().beginLetter(record, diagnosis);
-        publisher.sendLetter(record.block(), record.index(), record.info(record.attempt() - 1), diagnosis)
-.whenComplete((unsent, error) -> laterUnderLock.execute(() -> {
-if (error == null) {
-end(delivery, Tally.DEAD_LETTERED, unsent);
-} else {
-refused(delivery, Causes.unwrap(error));
-}
-}));
+        publisher
+                .sendLetter(record.block(), record.index(), record.info(record.attempt() - 1), diagnosis)
+                .whenComplete((unsent, error) -> laterUnderLock.execute(() -> {
+                    if (error == null) {
+                        end(delivery, Tally.DEAD_LETTERED, unsent);
+                    } else {
+                        refused(delivery, Causes.unwrap(error));
+                    }
+                }));
     }
 
     private void refused(Delivery delivery, Throwable error) {

@@ -132,9 +132,9 @@ public final class OpenCalls {
         for (OpenCall call : List.copyOf(calls)) {
             for (Delivery delivery : call.deliveries) {
                 if (!call.deliveries.contains(delivery)) {
-break;
-}
-GiveUpRequest request = delivery.record().request();
+                    break;
+                }
+                GiveUpRequest request = delivery.record().request();
                 if (request != null && now - request.madeAt() >= GRACE_NANOS) {
                     abandon(call, delivery);
                 } else if (call.beganAt <= slowBefore) {
@@ -152,11 +152,11 @@ GiveUpRequest request = delivery.record().request();
                 delivery.queue().nameOf(delivery.record().offset()));
         tallies.add(Tally.ABANDONED, 1);
         // A batch's results cannot be split, so its other records run again.
-List<Delivery> ending = delivery.queue().publishes() ? call.deliveries : List.of(delivery);
-forget(call, ending::contains);
-for (int i = ending.size() - 1; i >= 0; i--) {
-outcomes.putBack(ending.get(i));
-}
+        List<Delivery> ending = delivery.queue().publishes() ? call.deliveries : List.of(delivery);
+        forget(call, ending::contains);
+        for (int i = ending.size() - 1; i >= 0; i--) {
+            outcomes.putBack(ending.get(i));
+        }
     }
 
     /** When the open call that has this record began, or {@link Clock#NEVER}. */

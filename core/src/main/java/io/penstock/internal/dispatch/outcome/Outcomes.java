@@ -7,8 +7,8 @@ import io.penstock.internal.dispatch.Tallies;
 import io.penstock.internal.dispatch.Tally;
 import io.penstock.internal.dispatch.queue.PartitionQueue;
 import io.penstock.internal.dispatch.queue.QueuedRecord;
+import io.penstock.internal.dispatch.queue.TakenRecords;
 import java.util.List;
-import java.util.function.IntFunction;
 
 /** Moves records on when their calls end: to their finish, back into their queue, or towards a retry. Needs the lock. */
 public final class Outcomes {
@@ -34,11 +34,8 @@ public final class Outcomes {
     }
 
     /** The calls for these records of one queue have succeeded. The first of them began at this time. */
-    public void succeeded(PartitionQueue queue, IntFunction<QueuedRecord> records, int from, int to, long beganAt) {
-        int filtered = 0;
-        for (int i = from; i < to; i++) {
-            filtered += records.apply(i).isFiltered() ? 1 : 0;
-        }
+    public void succeeded(PartitionQueue queue, TakenRecords records, int from, int to, long beganAt) {
+        int filtered = records.countFiltered(from, to);
         tallies.add(Tally.SUCCEEDED, to - from - filtered);
         tallies.add(Tally.FILTERED, filtered);
         if (filtered < to - from) {
@@ -48,7 +45,7 @@ public final class Outcomes {
     }
 
     void succeeded(Delivery delivery, long beganAt) {
-        succeeded(delivery.queue(), only -> delivery.record(), 0, 1, beganAt);
+        succeeded(delivery.queue(), TakenRecords.of(delivery.record()), 0, 1, beganAt);
     }
 
     /**
@@ -65,7 +62,7 @@ public final class Outcomes {
             } else if (awaitsAcknowledgments) {
                 // Counting it as delivered would let an acknowledgment cover the earlier records, which run again.
                 tallies.add(Tally.SUCCEEDED, 1);
-                delivery.queue().succeeded(only -> delivery.record(), 0, 1, false);
+                delivery.queue().succeeded(TakenRecords.of(delivery.record()), 0, 1, false);
             } else {
                 succeeded(delivery, beganAt);
             }

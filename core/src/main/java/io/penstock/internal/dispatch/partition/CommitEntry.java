@@ -30,7 +30,9 @@ record CommitEntry(
     /** Whether the group's offsets prove that it has been committed. They cannot if it says what was there before. */
     boolean isShownBy(Map<TopicPartition, OffsetAndMetadata> committed) {
         OffsetAndMetadata found = committed.get(feed.partition());
-        return found != null && saysTheSame(found) && !assignment.lastCommit().filter(this::saysTheSame).isPresent();
+        return found != null
+                && saysTheSame(found)
+                && !assignment.lastCommit().filter(this::saysTheSame).isPresent();
     }
 
     private boolean saysTheSame(OffsetAndMetadata other) {

@@ -53,7 +53,7 @@ public final class GroupMember implements EngineListener {
     private final Map<TopicPartition, PartitionAssignment> assignments = new ConcurrentHashMap<>();
 
     private final ProgressStore store;
-private final ProgressCommitter committer;
+    private final ProgressCommitter committer;
     private final AssignmentAnnouncer announcer;
     private final PartitionReleaser releaser;
     /** Assignments that the engine has made and the control thread has not seen. */
@@ -70,7 +70,7 @@ private final ProgressCommitter committer;
         context = services.context();
         handOverWait = plan.handOverWait();
         store = newStore();
-committer = new ProgressCommitter(context, store, assignments.values());
+        committer = new ProgressCommitter(context, store, assignments.values());
         announcer = new AssignmentAnnouncer(services, this::engine);
         releaser = new PartitionReleaser(
                 services, committer, handOverWait, each -> assignments.remove(each.partition(), each));
@@ -79,9 +79,15 @@ committer = new ProgressCommitter(context, store, assignments.values());
     private ProgressStore newStore() {
         Publisher publisher = context.publisher();
         if (context.settings().output().transactional()) {
-            return new TransactionCommits(context, this::engine, assignments.values(), publisher.transactionSender(clientId(), plan.instanceId()));
+            return new TransactionCommits(
+                    context,
+                    this::engine,
+                    assignments.values(),
+                    publisher.transactionSender(clientId(), plan.instanceId()));
         }
-        ResultCourier courier = context.handler().publishes() ? new ResultCourier(context, assignments.values(), publisher.resultSender(clientId())) : null;
+        ResultCourier courier = context.handler().publishes()
+                ? new ResultCourier(context, assignments.values(), publisher.resultSender(clientId()))
+                : null;
         return new OffsetCommits(context, this::engine, assignments.values(), courier);
     }
 
@@ -156,11 +162,12 @@ committer = new ProgressCommitter(context, store, assignments.values());
 
     public CompletableFuture<Void> giveUp(TopicPartition partition, long offset, OnFailure action) {
         PartitionAssignment assignment = assignments.get(partition);
-PartitionWork work = assignment == null ? null : assignment.work();
-if (assignment == null || work == null) {
-throw new IllegalStateException("The position of " + partition + " is not settled yet");
+        PartitionWork work = assignment == null ? null : assignment.work();
+        if (assignment == null || work == null) {
+            throw new IllegalStateException("The position of " + partition + " is not settled yet");
         }
-        return work.giveUp(offset, action).thenComposeAsync(givenUp -> store.confirmGiveUp(assignment), context.control());
+        return work.giveUp(offset, action)
+                .thenComposeAsync(givenUp -> store.confirmGiveUp(assignment), context.control());
     }
 
     /** The partition goes on undisturbed until the target is known to be good. */
@@ -224,15 +231,16 @@ throw new IllegalStateException("The position of " + partition + " is not settle
     private final class AssignmentNeeds implements PartitionAssignment.Member {
 
         @Override
-        public PartitionWork newWork(PartitionFeed feed, @Nullable Marks marks, PartitionOwner owner, PartitionResults results) {
+        public PartitionWork newWork(
+                PartitionFeed feed, @Nullable Marks marks, PartitionOwner owner, PartitionResults results) {
             long endOffset = services.endOffsets().applyAsLong(feed.partition());
             return dispatcher.begin(feed, marks, endOffset, owner, results, committer::progressed);
-}
+        }
 
-@Override
-public PartitionResults newResults() {
-return dispatcher.openResults(store);
-}
+        @Override
+        public PartitionResults newResults() {
+            return dispatcher.openResults(store);
+        }
 
         @Override
         public void begun(PartitionAssignment assignment) {
@@ -255,17 +263,20 @@ return dispatcher.openResults(store);
         Set<TopicPartition> copy = Set.copyOf(partitions);
         return CompletableFuture.supplyAsync(() -> releaser.handOver(owned(copy), handOverWait), context.control())
                 .thenCompose(handedOver -> handedOver)
-.thenComposeAsync(released -> store.quiet(), context.control())
-.whenComplete(this::dieOnError);
+                .thenComposeAsync(released -> store.quiet(), context.control())
+                .whenComplete(this::dieOnError);
     }
 
     @Override
     public CompletionStage<?> onLost(Set<TopicPartition> partitions) {
         Set<TopicPartition> copy = Set.copyOf(partitions);
-        return CompletableFuture.supplyAsync(() -> {
-releaser.lose(owned(copy));
-return store.quiet();
-}, context.control()).thenCompose(quiet -> quiet)
+        return CompletableFuture.supplyAsync(
+                        () -> {
+                            releaser.lose(owned(copy));
+                            return store.quiet();
+                        },
+                        context.control())
+                .thenCompose(quiet -> quiet)
                 .whenComplete(this::dieOnError);
     }
 
@@ -298,6 +309,11 @@ return store.quiet();
     @Override
     public void onFetched() {
         dispatcher.wake();
+    }
+
+    @Override
+    public void onStandstill() {
+        services.onStandstill().run();
     }
 
     @Override

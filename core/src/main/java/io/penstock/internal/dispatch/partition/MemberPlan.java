@@ -78,7 +78,8 @@ public record MemberPlan(String clientId, Subscription subscription, Map<String,
     }
 
     /** Null unless the member is static. */
-    @Nullable String instanceId() {
+    @Nullable
+    String instanceId() {
         return Objects.toString(properties.get(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG), null);
     }
 
@@ -93,7 +94,7 @@ public record MemberPlan(String clientId, Subscription subscription, Map<String,
     }
 
     private static Object parsed(Map<String, Object> properties, String name) {
-return ClientValues.parsed(CONSUMER_KEYS, properties, name);
+        return ClientValues.parsed(CONSUMER_KEYS, properties, name);
     }
 
     /** Leaves out the properties, because they may hold secrets. */

@@ -63,9 +63,10 @@ final class OffsetCommits implements ProgressStore {
         List<CommitEntry> entries = collect(leaving, PartitionWork::progress);
         return afterResults(Rounds::nextUnlessFailing)
                 .thenCompose(stored -> send(entries, timeout))
-                .exceptionallyCompose(error -> ProgressStore.isTooLarge(error) && CommitEntry.longestMetadata(entries) > 0
-                        ? storeLast(leaving, timeout)
-                        : CompletableFuture.failedFuture(error));
+                .exceptionallyCompose(
+                        error -> ProgressStore.isTooLarge(error) && CommitEntry.longestMetadata(entries) > 0
+                                ? storeLast(leaving, timeout)
+                                : CompletableFuture.failedFuture(error));
     }
 
     private CompletableFuture<Void> afterResults(Function<Rounds, CompletableFuture<Void>> wait) {
@@ -80,8 +81,8 @@ final class OffsetCommits implements ProgressStore {
             Progress progress = stored == null ? null : read.apply(stored.work());
             if (stored != null && progress != null) {
                 PartitionFeed feed = stored.work().feed();
-                OffsetAndMetadata offset =
-                        progress.toCommit(feed.topicId(), context.metadataLimit().chars());
+                OffsetAndMetadata offset = progress.toCommit(
+                        feed.topicId(), context.metadataLimit().chars());
                 if (feed.isOpen() && !stored.isStored(offset)) {
                     entries.add(new CommitEntry(assignment, assignment.results(), stored, feed, progress, offset));
                 }

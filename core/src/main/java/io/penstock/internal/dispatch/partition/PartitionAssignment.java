@@ -39,9 +39,10 @@ final class PartitionAssignment {
     interface Member {
 
         /** Makes work that is held back until it is opened. */
-        PartitionWork newWork(PartitionFeed feed, @Nullable Marks marks, PartitionOwner owner, PartitionResults results);
+        PartitionWork newWork(
+                PartitionFeed feed, @Nullable Marks marks, PartitionOwner owner, PartitionResults results);
 
-PartitionResults newResults();
+        PartitionResults newResults();
 
         /** The assignment has new work. */
         void begun(PartitionAssignment assignment);
@@ -62,13 +63,13 @@ PartitionResults newResults();
 
     private volatile @Nullable StoredProgress current;
     private PartitionResults results;
-private boolean ended;
+    private boolean ended;
 
-/** What the broker has stored, or else where the first work began. */
-private @Nullable Progress restartPoint;
+    /** What the broker has stored, or else where the first work began. */
+    private @Nullable Progress restartPoint;
 
-private @Nullable OffsetAndMetadata lastCommit;
-private Uuid topicId = Uuid.ZERO_UUID;
+    private @Nullable OffsetAndMetadata lastCommit;
+    private Uuid topicId = Uuid.ZERO_UUID;
     private @Nullable Cut cut;
     /** Completes when the user's latest seek is committed. */
     private @Nullable CompletableFuture<Void> usersSeek;
@@ -91,7 +92,7 @@ private Uuid topicId = Uuid.ZERO_UUID;
         this.seek = seek;
         this.member = member;
         context = services.context();
-results = member.newResults();
+        results = member.newResults();
     }
 
     static Set<TopicPartition> partitions(Collection<PartitionAssignment> assignments) {
@@ -106,7 +107,10 @@ results = member.newResults();
     }
 
     static List<StoredProgress> progressOf(Collection<PartitionAssignment> assignments) {
-        return assignments.stream().map(PartitionAssignment::current).filter(Objects::nonNull).toList();
+        return assignments.stream()
+                .map(PartitionAssignment::current)
+                .filter(Objects::nonNull)
+                .toList();
     }
 
     TopicPartition partition() {
@@ -184,8 +188,8 @@ results = member.newResults();
 
     /** The topic was created anew, so no offset that was known or asked for means anything. */
     private void startOver(PartitionFeed feed) {
-restartPoint = null;
-lastCommit = null;
+        restartPoint = null;
+        lastCommit = null;
         discardWork();
         cut = null;
         failUsersSeek(partition + " has been deleted and created again");
@@ -292,10 +296,12 @@ lastCommit = null;
         owner.work = work;
         current = progress;
         Progress start = work.progress();
-restartPoint = restartPoint == null ? start : restartPoint;
-if (feed.start().origin() == PartitionFeed.Origin.COMMITTED) {
-lastCommit = new OffsetAndMetadata(feed.start().position().offset(), feed.start().metadata());
-progress.confirm(start.toCommit(feed.topicId(), context.metadataLimit().chars()));
+        restartPoint = restartPoint == null ? start : restartPoint;
+        if (feed.start().origin() == PartitionFeed.Origin.COMMITTED) {
+            lastCommit = new OffsetAndMetadata(
+                    feed.start().position().offset(), feed.start().metadata());
+            progress.confirm(
+                    start.toCommit(feed.topicId(), context.metadataLimit().chars()));
         } else {
             // The starting position is committed at once. Otherwise the next owner would reset to a later "latest", or
             // undo a seek.
@@ -304,8 +310,11 @@ progress.confirm(start.toCommit(feed.topicId(), context.metadataLimit().chars())
         }
         if (leaving == null) {
             // A seek is committed before it has results, so that going back to the last commit cannot undo it.
-boolean awaitsCommit = context.writesWithProgress() && feed.start().origin() == PartitionFeed.Origin.SEEK;
-CompletableFuture.allOf(announced, services.earlierCalls().ended(partition), awaitsCommit ? progress.firstStored() : announced)
+            boolean awaitsCommit = context.writesWithProgress() && feed.start().origin() == PartitionFeed.Origin.SEEK;
+            CompletableFuture.allOf(
+                            announced,
+                            services.earlierCalls().ended(partition),
+                            awaitsCommit ? progress.firstStored() : announced)
                     .thenRun(work::open);
             member.begun(this);
         } else {
@@ -388,8 +397,8 @@ CompletableFuture.allOf(announced, services.earlierCalls().ended(partition), awa
 
     /** The member owns it no longer. */
     void end() {
-ended = true;
-results.close();
+        ended = true;
+        results.close();
         seek.forget();
         failUsersSeek(partition + " was handed over before the seek was committed");
         works(List.of(this)).stream().filter(work -> work.busy() == 0).forEach(work -> work.close(false));

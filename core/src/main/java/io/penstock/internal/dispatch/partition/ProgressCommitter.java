@@ -40,7 +40,9 @@ final class ProgressCommitter {
 
     void start() {
         context.control()
-                .every(REFRESH_INTERVAL, () -> PartitionAssignment.progressOf(assignments).forEach(StoredProgress::distrust));
+                .every(
+                        REFRESH_INTERVAL,
+                        () -> PartitionAssignment.progressOf(assignments).forEach(StoredProgress::distrust));
     }
 
     /** Has the changes committed within the commit interval. Safe on any thread. */
@@ -63,7 +65,10 @@ final class ProgressCommitter {
         store.storeChanges().whenComplete((stored, error) -> {
             inFlight = false;
             if (error != null && !ProgressStore.isTooLarge(error) && lines.allowsLine()) {
-                LOG.warn("[{}] A commit failed and will be repeated: {}", context.id(), Causes.describe(Causes.unwrap(error)));
+                LOG.warn(
+                        "[{}] A commit failed and will be repeated: {}",
+                        context.id(),
+                        Causes.describe(Causes.unwrap(error)));
             }
             if (wantedAgain && error == null) {
                 commitSoon();

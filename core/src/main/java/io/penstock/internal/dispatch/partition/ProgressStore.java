@@ -30,7 +30,7 @@ interface ProgressStore extends Outbox.Carrier {
     static boolean isTooLarge(@Nullable Throwable error) {
         return error != null
                 && Causes.chain(error).stream()
-                        .anyMatch(cause ->
-                                cause instanceof OffsetMetadataTooLarge || cause instanceof InvalidCommitOffsetSizeException);
+                        .anyMatch(cause -> cause instanceof OffsetMetadataTooLarge
+                                || cause instanceof InvalidCommitOffsetSizeException);
     }
 }

@@ -54,11 +54,11 @@ final class ResultCourier implements Outbox.Carrier {
         Trial trial = new Trial(results, new CompletableFuture<>());
         context.control().execute(() -> {
             if (rounds.isFailing()) {
-trial.sent().complete(false);
-} else {
-trials.add(trial);
-rounds.next();
-}
+                trial.sent().complete(false);
+            } else {
+                trials.add(trial);
+                rounds.next();
+            }
         });
         return trial.sent();
     }
@@ -79,10 +79,10 @@ rounds.next();
                 outcome -> {
                     String problem = shipment.end(outcome, "Results could not be sent, and are kept");
                     if (problem != null) {
-due.addAll(trials);
-trials.clear();
-}
-return conduct(due.iterator(), problem == null).<@Nullable String>thenApply(conducted -> problem);
+                        due.addAll(trials);
+                        trials.clear();
+                    }
+                    return conduct(due.iterator(), problem == null).<@Nullable String>thenApply(conducted -> problem);
                 },
                 context.control());
     }
@@ -103,7 +103,9 @@ return conduct(due.iterator(), problem == null).<@Nullable String>thenApply(cond
     /** Returns whether the broker has given a verdict. */
     private boolean judge(Trial trial, SendOutcome outcome) {
         if (outcome instanceof SendOutcome.Refused refused) {
-            trial.sent().completeExceptionally(new ResultRefusedException(refused.result().topic(), refused.cause()));
+            trial.sent()
+                    .completeExceptionally(
+                            new ResultRefusedException(refused.result().topic(), refused.cause()));
             return true;
         }
         boolean stored = outcome.cause() == null;

@@ -56,9 +56,9 @@ final class Rounds {
 
     private CompletableFuture<Void> await(boolean patient) {
         // Requests share a waiter, so that they do not pile up in an outage.
-if (patient && !waiters.isEmpty() && waiters.get(waiters.size() - 1).patient()) {
-return waiters.get(waiters.size() - 1).done();
-}
+        if (patient && !waiters.isEmpty() && waiters.get(waiters.size() - 1).patient()) {
+            return waiters.get(waiters.size() - 1).done();
+        }
         Waiter waiter = new Waiter(new CompletableFuture<>(), patient);
         waiters.add(waiter);
         if (!busy) {
@@ -68,8 +68,8 @@ return waiters.get(waiters.size() - 1).done();
     }
 
     boolean isFailing() {
-return failures > 0;
-}
+        return failures > 0;
+    }
 
     /** Completes when the round that is under way has ended, in any way. */
     CompletableFuture<?> current() {
@@ -80,15 +80,16 @@ return failures > 0;
         busy = true;
         List<Waiter> served = waiters;
         waiters = new ArrayList<>();
-        current = round.get().handleAsync(
-                (problem, error) -> {
-                    if (error != null) {
-                        context.stopSwitch().die(Causes.unwrap(error));
-                    }
-                    end(served, error == null ? problem : Causes.describe(error));
-                    return null;
-                },
-                context.control());
+        current = round.get()
+                .handleAsync(
+                        (problem, error) -> {
+                            if (error != null) {
+                                context.stopSwitch().die(Causes.unwrap(error));
+                            }
+                            end(served, error == null ? problem : Causes.describe(error));
+                            return null;
+                        },
+                        context.control());
     }
 
     private void end(List<Waiter> served, @Nullable String problem) {
@@ -110,7 +111,8 @@ return failures > 0;
         }
         waiters.addAll(0, served);
         if (now - failingSince >= PATIENCE_NANOS) {
-            List<Waiter> impatient = waiters.stream().filter(waiter -> !waiter.patient()).toList();
+            List<Waiter> impatient =
+                    waiters.stream().filter(waiter -> !waiter.patient()).toList();
             waiters.removeAll(impatient);
             impatient.forEach(waiter -> waiter.done().completeExceptionally(new KafkaException(problem)));
         }

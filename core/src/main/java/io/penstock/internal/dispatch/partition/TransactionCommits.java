@@ -38,7 +38,7 @@ final class TransactionCommits implements ProgressStore {
     private final Collection<PartitionAssignment> assignments;
     private final TransactionSender sender;
     private final Rounds rounds;
-    
+
     private final Alarm atOnce;
 
     /** The transaction whose commit got no clear answer. No other begins before its outcome is known. */
@@ -55,7 +55,8 @@ final class TransactionCommits implements ProgressStore {
         }
 
         Map<TopicPartition, OffsetAndMetadata> offsets() {
-            return entries.stream().collect(Collectors.toMap(entry -> entry.feed().partition(), CommitEntry::offset));
+            return entries.stream()
+                    .collect(Collectors.toMap(entry -> entry.feed().partition(), CommitEntry::offset));
         }
     }
 
@@ -70,7 +71,7 @@ final class TransactionCommits implements ProgressStore {
         this.assignments = assignments;
         this.sender = sender;
         rounds = new Rounds(context, this::round);
-        
+
         atOnce = new Alarm(context.control(), Duration.ZERO, rounds::next);
     }
 
@@ -95,12 +96,13 @@ final class TransactionCommits implements ProgressStore {
 
     @Override
     public CompletableFuture<Void> confirmGiveUp(PartitionAssignment assignment) {
-PartitionResults results = assignment.results();
-return rounds.nextUnlessFailing().thenRun(() -> {
-if (!assignment.keeps(results)) {
-throw new IllegalStateException(assignment.partition() + " was handed over or went back to its last commit, so the record may come again");
-}
-});
+        PartitionResults results = assignment.results();
+        return rounds.nextUnlessFailing().thenRun(() -> {
+            if (!assignment.keeps(results)) {
+                throw new IllegalStateException(assignment.partition()
+                        + " was handed over or went back to its last commit, so the record may come again");
+            }
+        });
     }
 
     /** Results come with progress, whose commit takes them along. */
@@ -144,7 +146,9 @@ throw new IllegalStateException(assignment.partition() + " was handed over or we
     private void seal(PartitionAssignment assignment, List<Sealed> parts) {
         StoredProgress stored = assignment.current();
         PartitionResults results = assignment.results();
-        if (stored == null || !stored.work().feed().isOpen() || (results.isSettled() && !stored.work().isUncommitted())) {
+        if (stored == null
+                || !stored.work().feed().isOpen()
+                || (results.isSettled() && !stored.work().isUncommitted())) {
             return;
         }
         PartitionFeed feed = stored.work().feed();
@@ -154,12 +158,14 @@ throw new IllegalStateException(assignment.partition() + " was handed over or we
         if (sealed.results().isEmpty() && stored.isStored(offset)) {
             results.stored();
         } else {
-            parts.add(new Sealed(new CommitEntry(assignment, results, stored, feed, sealed.progress(), offset), sealed.results()));
+            parts.add(new Sealed(
+                    new CommitEntry(assignment, results, stored, feed, sealed.progress(), offset), sealed.results()));
         }
     }
 
     private CompletableFuture<@Nullable String> notBegun(List<Sealed> parts, Throwable error) {
-        return CompletableFuture.completedFuture(end(Transaction.of(parts), new SendOutcome.NotBegun(Causes.unwrap(error))));
+        return CompletableFuture.completedFuture(
+                end(Transaction.of(parts), new SendOutcome.NotBegun(Causes.unwrap(error))));
     }
 
     private CompletableFuture<@Nullable String> commit(List<Sealed> parts, Engine.Ownership ownership) {
@@ -201,7 +207,8 @@ throw new IllegalStateException(assignment.partition() + " was handed over or we
 
     /** Completes with null once the outcome is known. */
     private CompletableFuture<@Nullable String> resolve(Transaction transaction) {
-        List<CommitEntry> live = transaction.entries().stream().filter(CommitEntry::isLive).toList();
+        List<CommitEntry> live =
+                transaction.entries().stream().filter(CommitEntry::isLive).toList();
         Set<TopicPartition> partitions =
                 live.stream().map(entry -> entry.feed().partition()).collect(Collectors.toSet());
         return sender.settle()
@@ -220,9 +227,12 @@ throw new IllegalStateException(assignment.partition() + " was handed over or we
                                 return end(transaction, new SendOutcome.Unknown(Causes.unwrap(error)));
                             }
                             boolean committed = live.stream().anyMatch(entry -> entry.isShownBy(found));
-                            end(transaction, committed
-                                    ? new SendOutcome.Stored()
-                                    : new SendOutcome.Failed(new KafkaException("The broker has aborted it"), Set.of()));
+                            end(
+                                    transaction,
+                                    committed
+                                            ? new SendOutcome.Stored()
+                                            : new SendOutcome.Failed(
+                                                    new KafkaException("The broker has aborted it"), Set.of()));
                             return null;
                         },
                         context.control());

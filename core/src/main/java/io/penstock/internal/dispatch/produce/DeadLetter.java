@@ -8,7 +8,11 @@ import org.jspecify.annotations.Nullable;
 public final class DeadLetter extends ProducerRecord<byte[], byte[]> {
 
     public DeadLetter(
-            String topic, @Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value, Headers headers) {
+            String topic,
+            @Nullable Integer partition,
+            byte @Nullable [] key,
+            byte @Nullable [] value,
+            Headers headers) {
         super(topic, partition, null, key, value, headers);
     }
 }

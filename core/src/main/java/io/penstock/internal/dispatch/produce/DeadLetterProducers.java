@@ -34,8 +34,10 @@ final class DeadLetterProducers {
         this.ownerThread = ownerThread;
         plain = new DeadLetterProducer(ProducerSettings.letters(settings), ownerThread);
         large = new DeadLetterProducer(ProducerSettings.largeLetters(settings), ownerThread);
-        gzip = new DeadLetterProducer(ProducerSettings.compressing(ProducerSettings.letters(settings), "gzip"), ownerThread);
-        zstd = new DeadLetterProducer(ProducerSettings.compressing(ProducerSettings.letters(settings), "zstd"), ownerThread);
+        gzip = new DeadLetterProducer(
+                ProducerSettings.compressing(ProducerSettings.letters(settings), "gzip"), ownerThread);
+        zstd = new DeadLetterProducer(
+                ProducerSettings.compressing(ProducerSettings.letters(settings), "zstd"), ownerThread);
     }
 
     /**

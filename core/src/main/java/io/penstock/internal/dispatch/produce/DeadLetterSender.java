@@ -36,7 +36,7 @@ final class DeadLetterSender {
     private final @Nullable CallObserver observer;
     private final ScheduledExecutorService thread;
     private final OutputTopics topics;
-private final ResultChecks checks;
+    private final ResultChecks checks;
     private final DeadLetterProducers producers;
     private final LogBudget lines = new LogBudget(3);
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
@@ -64,65 +64,86 @@ private final ResultChecks checks;
         }
     }
 
-    DeadLetterSender(DispatchSettings settings, DeadLetterFormat format, @Nullable CallObserver observer, OutputTopics topics, ResultChecks checks, PenstockThreads threads) {
+    DeadLetterSender(
+            DispatchSettings settings,
+            DeadLetterFormat format,
+            @Nullable CallObserver observer,
+            OutputTopics topics,
+            ResultChecks checks,
+            PenstockThreads threads) {
         this.settings = settings;
         this.format = format;
         this.observer = observer;
         thread = threads.onDemandTimer(settings.id() + "-dead-letters");
         this.topics = topics;
-this.checks = checks;
+        this.checks = checks;
         producers = new DeadLetterProducers(settings, thread);
     }
 
-/** See {@link Publisher#sendLetter}. After {@link #close}, it does nothing. */
-CompletableFuture<List<ProducerRecord<byte[], byte[]>>> send(RecordBlock block, int index, RecordInfo info, FailureDescription diagnosis) {
-String topic = format.topicFor(info.topic());
-CompletableFuture<List<ProducerRecord<byte[], byte[]>>> stored = new CompletableFuture<>();
-thread.execute(() -> {
-underWay.add(new Try(stored));
-stored.whenComplete((ignored, error) -> underWay.remove(new Try(stored)));
-try {
-requireOpen();
-keepChecking();
-Headers headers = format.headers(block.headers(index), info, diagnosis);
-observe(info, topic, headers, stored);
-write(topic, block, index, info.partition(), headers).whenComplete((unsent, error) -> {
-if (error == null) {
-stored.complete(unsent);
-} else {
-stored.completeExceptionally(Causes.unwrap(error));
-}
-});
-} catch (RuntimeException | Error e) {
-stored.completeExceptionally(e);
-}
-});
-return stored.exceptionallyCompose(error -> CompletableFuture.failedFuture(report(info, topic, error)));
-}
+    /** See {@link Publisher#sendLetter}. After {@link #close}, it does nothing. */
+    CompletableFuture<List<ProducerRecord<byte[], byte[]>>> send(
+            RecordBlock block, int index, RecordInfo info, FailureDescription diagnosis) {
+        String topic = format.topicFor(info.topic());
+        CompletableFuture<List<ProducerRecord<byte[], byte[]>>> stored = new CompletableFuture<>();
+        thread.execute(() -> {
+            underWay.add(new Try(stored));
+            stored.whenComplete((ignored, error) -> underWay.remove(new Try(stored)));
+            try {
+                requireOpen();
+                keepChecking();
+                Headers headers = format.headers(block.headers(index), info, diagnosis);
+                observe(info, topic, headers, stored);
+                write(topic, block, index, info.partition(), headers).whenComplete((unsent, error) -> {
+                    if (error == null) {
+                        stored.complete(unsent);
+                    } else {
+                        stored.completeExceptionally(Causes.unwrap(error));
+                    }
+                });
+            } catch (RuntimeException | Error e) {
+                stored.completeExceptionally(e);
+            }
+        });
+        return stored.exceptionallyCompose(error -> CompletableFuture.failedFuture(report(info, topic, error)));
+    }
 
-private void observe(RecordInfo info, String topic, Headers headers, CompletableFuture<?> stored) {
-if (observer != null) {
-CallObserver.Span span = observer.deadLetter(info, topic, headers);
-span.leaveThread();
-stored.whenComplete((ignored, error) -> span.end(error));
-}
-}
+    private void observe(RecordInfo info, String topic, Headers headers, CompletableFuture<?> stored) {
+        if (observer != null) {
+            CallObserver.Span span = observer.deadLetter(info, topic, headers);
+            span.leaveThread();
+            stored.whenComplete((ignored, error) -> span.end(error));
+        }
+    }
 
-private CompletableFuture<List<ProducerRecord<byte[], byte[]>>> write(String topic, RecordBlock block, int index, int sourcePartition, Headers headers) {
-return topics.partitionCount(topic).thenComposeAsync(count -> {
-Supplier<ProducerRecord<byte[], byte[]>> letter = () -> {
-requireOpen();
-return new DeadLetter(topic, sourcePartition < count ? sourcePartition : null, block.key(index), block.value(index), headers);
-};
-return settings.output().transactional() ? forATransaction(letter.get()) : producers.send(letter).thenApply(stored -> List.of());
-}, thread);
-}
+    private CompletableFuture<List<ProducerRecord<byte[], byte[]>>> write(
+            String topic, RecordBlock block, int index, int sourcePartition, Headers headers) {
+        return topics.partitionCount(topic)
+                .thenComposeAsync(
+                        count -> {
+                            Supplier<ProducerRecord<byte[], byte[]>> letter = () -> {
+                                requireOpen();
+                                return new DeadLetter(
+                                        topic,
+                                        sourcePartition < count ? sourcePartition : null,
+                                        block.key(index),
+                                        block.value(index),
+                                        headers);
+                            };
+                            return settings.output().transactional()
+                                    ? forATransaction(letter.get())
+                                    : producers.send(letter).thenApply(stored -> List.of());
+                        },
+                        thread);
+    }
 
-/** A letter that the broker has just refused would abort the next transaction too. */
-private CompletableFuture<List<ProducerRecord<byte[], byte[]>>> forATransaction(ProducerRecord<byte[], byte[]> letter) {
-Throwable refusal = checks.limitsOf(letter.topic()).refusalOf(letter, System::nanoTime);
-return refusal == null ? CompletableFuture.completedFuture(List.of(letter)) : CompletableFuture.failedFuture(refusal);
-}
+    /** A letter that the broker has just refused would abort the next transaction too. */
+    private CompletableFuture<List<ProducerRecord<byte[], byte[]>>> forATransaction(
+            ProducerRecord<byte[], byte[]> letter) {
+        Throwable refusal = checks.limitsOf(letter.topic()).refusalOf(letter, System::nanoTime);
+        return refusal == null
+                ? CompletableFuture.completedFuture(List.of(letter))
+                : CompletableFuture.failedFuture(refusal);
+    }
 
     private void requireOpen() {
         if (closing) {
@@ -149,7 +170,7 @@ return refusal == null ? CompletableFuture.completedFuture(List.of(letter)) : Co
     }
 
     private void disconnect() {
-        
+
         producers.all().forEach(DeadLetterProducer::disconnect);
     }
 

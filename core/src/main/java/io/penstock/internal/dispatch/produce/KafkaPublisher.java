@@ -29,7 +29,10 @@ public final class KafkaPublisher implements Publisher {
     private final List<ResultProducer> producers = new ArrayList<>();
 
     public KafkaPublisher(
-            DispatchSettings settings, DeadLetterFormat format, @Nullable CallObserver observer, PenstockThreads threads) {
+            DispatchSettings settings,
+            DeadLetterFormat format,
+            @Nullable CallObserver observer,
+            PenstockThreads threads) {
         this.settings = settings;
         this.threads = threads;
         timer = threads.onDemandTimer(settings.id() + "-publisher");
@@ -61,7 +64,8 @@ public final class KafkaPublisher implements Publisher {
 
     @Override
     public TransactionSender transactionSender(String clientId, @Nullable String instanceId) {
-        return new TransactionalSender(newProducer(), checks, ProducerSettings.transactions(settings, clientId, instanceId));
+        return new TransactionalSender(
+                newProducer(), checks, ProducerSettings.transactions(settings, clientId, instanceId));
     }
 
     private synchronized ResultProducer newProducer() {

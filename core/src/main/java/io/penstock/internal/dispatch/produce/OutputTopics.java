@@ -64,7 +64,8 @@ final class OutputTopics {
         CompletableFuture<Map<String, String>> found = share(
                 topicSettings,
                 topic,
-                asked -> partitionCount(topic).thenCompose(exists -> asked.topicSettings(topic, TopicFacts.SETTINGS, TIMEOUT)));
+                asked -> partitionCount(topic)
+                        .thenCompose(exists -> asked.topicSettings(topic, TopicFacts.SETTINGS, TIMEOUT)));
         return partitionCount(topic).thenCombine(found, TopicFacts::of);
     }
 
@@ -74,7 +75,8 @@ final class OutputTopics {
         lookups.values().removeIf(lookup -> lookup.answer().isDone() && now - lookup.askedAt() > FRESH_NANOS);
         Lookup<T> lookup = lookups.get(topic);
         if (lookup == null) {
-            lookup = new Lookup<>(CompletableFuture.completedFuture(question).thenCompose(ask -> ask.apply(engine())), now);
+            lookup = new Lookup<>(
+                    CompletableFuture.completedFuture(question).thenCompose(ask -> ask.apply(engine())), now);
             lookups.put(topic, lookup);
         }
         return lookup.answer();
@@ -94,7 +96,8 @@ final class OutputTopics {
         if (engine == null || watch.hasDied) {
             watch = new DeathWatch();
             engine = ThreadedEngine.start(
-                    new EngineConfig(ProducerSettings.lookUps(settings), EngineConfig.Caller.DISPATCHING, () -> 0), watch);
+                    new EngineConfig(ProducerSettings.lookUps(settings), EngineConfig.Caller.DISPATCHING, () -> 0),
+                    watch);
         }
         usedAt = System.nanoTime();
         if (!awaitingIdleness) {

@@ -15,6 +15,8 @@ final class ProducerMetrics {
         List<? extends Metric> counters = producer.metrics().values().stream()
                 .filter(metric -> metric.metricName().name().equals(name))
                 .toList();
-        return () -> counters.stream().mapToDouble(counter -> ((Number) counter.metricValue()).doubleValue()).sum();
+        return () -> counters.stream()
+                .mapToDouble(counter -> ((Number) counter.metricValue()).doubleValue())
+                .sum();
     }
 }

@@ -54,7 +54,8 @@ final class ProducerSettings {
     private ProducerSettings() {}
 
     private static String letterClientId(DispatchSettings settings) {
-        return common(settings).getOrDefault(ProducerConfig.CLIENT_ID_CONFIG, "penstock") + "-" + settings.id() + "-dlt";
+        return common(settings).getOrDefault(ProducerConfig.CLIENT_ID_CONFIG, "penstock") + "-" + settings.id()
+                + "-dlt";
     }
 
     /** Nothing is compressed unless the user says so, since not every broker allows it. */
@@ -127,7 +128,8 @@ final class ProducerSettings {
         config.put(ProducerConfig.CLIENT_ID_CONFIG, prefix == null ? clientId + "-results" : prefix + "-" + clientId);
         config.putIfAbsent(ProducerConfig.MAX_BLOCK_MS_CONFIG, TRANSACTION_TIMEOUT_MS);
         config.putIfAbsent(ProducerConfig.BATCH_SIZE_CONFIG, RESULT_BATCH_BYTES);
-        config.putIfAbsent(ProducerConfig.BUFFER_MEMORY_CONFIG, Math.max(RESULT_BUFFER_BYTES, 2L * maxResultBytes(settings)));
+        config.putIfAbsent(
+                ProducerConfig.BUFFER_MEMORY_CONFIG, Math.max(RESULT_BUFFER_BYTES, 2L * maxResultBytes(settings)));
         // Each round of results ends with a flush, so lingering only fills the batches and delays nothing.
         config.putIfAbsent(ProducerConfig.LINGER_MS_CONFIG, 100);
         config.putIfAbsent(ProducerConfig.SEND_BUFFER_CONFIG, -1);
@@ -163,9 +165,9 @@ final class ProducerSettings {
         return fitted;
     }
 
-static int batchBytes(Map<String, Object> config) {
-return (Integer) parsed(config, ProducerConfig.BATCH_SIZE_CONFIG);
-}
+    static int batchBytes(Map<String, Object> config) {
+        return (Integer) parsed(config, ProducerConfig.BATCH_SIZE_CONFIG);
+    }
 
     static Duration transactionTimeout(Map<String, Object> config) {
         return Duration.ofMillis((Integer) parsed(config, ProducerConfig.TRANSACTION_TIMEOUT_CONFIG));

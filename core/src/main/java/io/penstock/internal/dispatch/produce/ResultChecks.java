@@ -44,7 +44,9 @@ final class ResultChecks {
         if (known == null && topics.size() >= MAX_TOPICS) {
             topics.clear();
         }
-        return known != null ? known : topics.computeIfAbsent(topic, name -> new TopicLimits(name, maxRequestBytes, compressed));
+        return known != null
+                ? known
+                : topics.computeIfAbsent(topic, name -> new TopicLimits(name, maxRequestBytes, compressed));
     }
 
     /** Whether results wait for this topic when it is missing. For any other, only their record does. */
@@ -56,7 +58,10 @@ final class ResultChecks {
         for (int i = 0; i < results.size(); i++) {
             ProducerRecord<byte[], byte[]> result = results.get(i);
             TopicLimits limits = topics.get(result.topic());
-            if (limits == null || limits.facts() == null || limits.objectionTo(result) != null || isInDoubt(limits, result)) {
+            if (limits == null
+                    || limits.facts() == null
+                    || limits.objectionTo(result) != null
+                    || isInDoubt(limits, result)) {
                 return false;
             }
         }
@@ -65,7 +70,8 @@ final class ResultChecks {
 
     /** A transaction that is refused leaves no trace for its readers, so there only an earlier refusal is a doubt. */
     private boolean isInDoubt(TopicLimits limits, ProducerRecord<byte[], byte[]> result) {
-        return limits.refusalOf(result, System::nanoTime) != null || !(output.transactional() || limits.isProven(result));
+        return limits.refusalOf(result, System::nanoTime) != null
+                || !(output.transactional() || limits.isProven(result));
     }
 
     /** See {@link Publisher#check}. */
@@ -73,7 +79,8 @@ final class ResultChecks {
         Map<String, CompletableFuture<@Nullable Throwable>> troubles = new HashMap<>();
         for (ProducerRecord<byte[], byte[]> result : results) {
             if (!DispatchSettings.isTopicName(result.topic())) {
-                return CompletableFuture.failedFuture(new ResultRefusedException(result.topic(), "that is no topic name"));
+                return CompletableFuture.failedFuture(
+                        new ResultRefusedException(result.topic(), "that is no topic name"));
             }
             troubles.computeIfAbsent(result.topic(), this::refresh);
         }
@@ -81,7 +88,9 @@ final class ResultChecks {
                 .thenApply(answered -> {
                     boolean inDoubt = false;
                     for (ProducerRecord<byte[], byte[]> result : results) {
-                        inDoubt |= judge(result, requireNonNull(troubles.get(result.topic())).join());
+                        inDoubt |= judge(
+                                result,
+                                requireNonNull(troubles.get(result.topic())).join());
                     }
                     return inDoubt;
                 });

@@ -36,7 +36,7 @@ final class ResultProducer {
 
     private @Nullable Producer<byte[], byte[]> producer;
     private Map<String, Object> config = Map.of();
-private @Nullable DoubleSupplier disconnects;
+    private @Nullable DoubleSupplier disconnects;
 
     /** No topic that has been written to is known to take larger batches. */
     private int maxBatchBytes = Integer.MAX_VALUE;
@@ -47,24 +47,24 @@ private @Nullable DoubleSupplier disconnects;
     }
 
     /** Runs the task on this producer's thread. What it throws means that it has sent nothing. */
-CompletableFuture<SendOutcome> attempt(Supplier<SendOutcome> task) {
-return thread.<SendOutcome>run(() -> {
-try {
-return thread.isClosed() ? new SendOutcome.NotBegun(stopped()) : task.get();
-} catch (RuntimeException | LinkageError e) {
-discard();
-return new SendOutcome.NotBegun(e);
-}
-});
-}
+    CompletableFuture<SendOutcome> attempt(Supplier<SendOutcome> task) {
+        return thread.<SendOutcome>run(() -> {
+            try {
+                return thread.isClosed() ? new SendOutcome.NotBegun(stopped()) : task.get();
+            } catch (RuntimeException | LinkageError e) {
+                discard();
+                return new SendOutcome.NotBegun(e);
+            }
+        });
+    }
 
-private static KafkaException stopped() {
-return new KafkaException("The listener has stopped");
-}
+    private static KafkaException stopped() {
+        return new KafkaException("The listener has stopped");
+    }
 
-CompletableFuture<Void> close() {
-return thread.close();
-}
+    CompletableFuture<Void> close() {
+        return thread.close();
+    }
 
     /** Null if the results' topics and partitions exist. A producer would have the former created, and wait for the latter. */
     @Nullable
@@ -74,7 +74,9 @@ return thread.close();
             String topic = result.topic();
             if (seen.add(topic)) {
                 TopicLimits limits = checks.limitsOf(topic);
-                Throwable trouble = producer == null || limits.facts() == null ? checks.refresh(topic).join() : null;
+                Throwable trouble = producer == null || limits.facts() == null
+                        ? checks.refresh(topic).join()
+                        : null;
                 if (trouble != null) {
                     return trouble instanceof TopicUnavailableException && !checks.isAwaited(topic)
                             ? new SendOutcome.Refused(trouble, result, Set.of())
@@ -107,9 +109,10 @@ return thread.close();
                 throw stopped();
             }
             config = fitted;
-            Producer<byte[], byte[]> made = new KafkaProducer<>(fitted, new ByteArraySerializer(), new ByteArraySerializer());
+            Producer<byte[], byte[]> made =
+                    new KafkaProducer<>(fitted, new ByteArraySerializer(), new ByteArraySerializer());
             producer = made;
-disconnects = ProducerMetrics.total(made, "connection-close-total");
+            disconnects = ProducerMetrics.total(made, "connection-close-total");
             initialize.accept(made);
         }
         return requireNonNull(producer);
@@ -125,8 +128,8 @@ disconnects = ProducerMetrics.total(made, "connection-close-total");
                 open.flush();
             });
         } catch (InterruptException e) {
-            sent.fail(new org.apache.kafka.common.errors.TimeoutException("The broker did not take " + results.size()
-                    + " results within " + limit.toSeconds() + " s"));
+            sent.fail(new org.apache.kafka.common.errors.TimeoutException(
+                    "The broker did not take " + results.size() + " results within " + limit.toSeconds() + " s"));
         } catch (RuntimeException | LinkageError e) {
             sent.fail(e);
         }
@@ -145,11 +148,11 @@ disconnects = ProducerMetrics.total(made, "connection-close-total");
         if (closing != null) {
             Thread.interrupted();
             try {
-closing.close(Duration.ZERO);
-} catch (RuntimeException e) {
-// This may follow a commit, whose outcome it must not change.
-LOG.debug("A producer did not close cleanly", e);
-}
+                closing.close(Duration.ZERO);
+            } catch (RuntimeException e) {
+                // This may follow a commit, whose outcome it must not change.
+                LOG.debug("A producer did not close cleanly", e);
+            }
         }
     }
 }

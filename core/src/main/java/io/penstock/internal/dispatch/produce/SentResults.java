@@ -40,14 +40,14 @@ final class SentResults {
     }
 
     /** Stops at the first error, since each further send might block in vain. */
-void sendWith(Producer<byte[], byte[]> producer, int batchBytes) {
-boolean afterALargeOne = false;
-for (int i = 0; i < results.size() && firstError.get() == null; i++) {
-if (afterALargeOne && ResultSize.atLeast(results.get(i)) < SLACK_BYTES) {
-producer.flush();
-afterALargeOne = false;
-}
-afterALargeOne |= ResultSize.atMost(results.get(i)) > batchBytes;
+    void sendWith(Producer<byte[], byte[]> producer, int batchBytes) {
+        boolean afterALargeOne = false;
+        for (int i = 0; i < results.size() && firstError.get() == null; i++) {
+            if (afterALargeOne && ResultSize.atLeast(results.get(i)) < SLACK_BYTES) {
+                producer.flush();
+                afterALargeOne = false;
+            }
+            afterALargeOne |= ResultSize.atMost(results.get(i)) > batchBytes;
             int index = i;
             producer.send(results.get(i), (metadata, error) -> answered(index, error));
         }

@@ -13,13 +13,15 @@ import org.jspecify.annotations.Nullable;
  */
 record TopicFacts(int partitions, @Nullable Integer maxBatchBytes, boolean needsKeys) {
 
-    static final List<String> SETTINGS = List.of(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, TopicConfig.CLEANUP_POLICY_CONFIG);
+    static final List<String> SETTINGS =
+            List.of(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, TopicConfig.CLEANUP_POLICY_CONFIG);
 
     static TopicFacts of(int partitions, Map<String, String> settings) {
         String maxBytes = settings.get(TopicConfig.MAX_MESSAGE_BYTES_CONFIG);
         return new TopicFacts(
                 partitions,
                 maxBytes == null ? null : Integer.valueOf(maxBytes),
-                settings.getOrDefault(TopicConfig.CLEANUP_POLICY_CONFIG, "").contains(TopicConfig.CLEANUP_POLICY_COMPACT));
+                settings.getOrDefault(TopicConfig.CLEANUP_POLICY_CONFIG, "")
+                        .contains(TopicConfig.CLEANUP_POLICY_COMPACT));
     }
 }

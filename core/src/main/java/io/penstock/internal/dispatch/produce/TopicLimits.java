@@ -71,7 +71,8 @@ final class TopicLimits {
             Integer maxBytes = latest == null ? null : latest.maxBatchBytes();
             proven = latest == null || maxBytes == null
                     ? Proven.NOTHING
-                    : new Proven(Math.min(maxBytes, maxRequestBytes), !latest.needsKeys(), Long.MAX_VALUE, Long.MIN_VALUE);
+                    : new Proven(
+                            Math.min(maxBytes, maxRequestBytes), !latest.needsKeys(), Long.MAX_VALUE, Long.MIN_VALUE);
             refusals = facts == null ? refusals : List.of();
             facts = latest;
         }
@@ -80,15 +81,18 @@ final class TopicLimits {
     /** Null unless it is certain that the result would be refused. */
     @Nullable
     ResultRefusedException objectionTo(ProducerRecord<byte[], byte[]> result) {
-TopicFacts known = facts;
-if (isTooLarge(result)) {
-boolean ofTopic = mostBytes() < maxRequestBytes;
-return new ResultRefusedException(topic, "it takes " + ResultSize.atLeast(result) + " bytes, and "
-+ (ofTopic ? "the topic's max.message.bytes" : "producer.max.request.size") + " is " + mostBytes());
-}
-if (known == null) {
-return null;
-}
+        TopicFacts known = facts;
+        if (isTooLarge(result)) {
+            boolean ofTopic = mostBytes() < maxRequestBytes;
+            return new ResultRefusedException(
+                    topic,
+                    "it takes " + ResultSize.atLeast(result) + " bytes, and "
+                            + (ofTopic ? "the topic's max.message.bytes" : "producer.max.request.size") + " is "
+                            + mostBytes());
+        }
+        if (known == null) {
+            return null;
+        }
         if (known.needsKeys() && result.key() == null) {
             return new ResultRefusedException(topic, "it has no key, and the topic is compacted");
         }
@@ -99,16 +103,16 @@ return null;
                         topic, "it names partition " + partition + ", and the topic has " + known.partitions());
     }
 
-boolean isTooLarge(ProducerRecord<byte[], byte[]> result) {
-return ResultSize.atLeast(result) > mostBytes();
-}
+    boolean isTooLarge(ProducerRecord<byte[], byte[]> result) {
+        return ResultSize.atLeast(result) > mostBytes();
+    }
 
-/** The topic's limit applies after compression, and the producer's before. */
-private int mostBytes() {
-TopicFacts known = facts;
-Integer ofTopic = known == null || compressed ? null : known.maxBatchBytes();
-return ofTopic == null ? maxRequestBytes : Math.min(ofTopic, maxRequestBytes);
-}
+    /** The topic's limit applies after compression, and the producer's before. */
+    private int mostBytes() {
+        TopicFacts known = facts;
+        Integer ofTopic = known == null || compressed ? null : known.maxBatchBytes();
+        return ofTopic == null ? maxRequestBytes : Math.min(ofTopic, maxRequestBytes);
+    }
 
     /** Whether the topic has shown that it accepts results like this one. */
     boolean isProven(ProducerRecord<byte[], byte[]> result) {
@@ -146,18 +150,22 @@ return ofTopic == null ? maxRequestBytes : Math.min(ofTopic, maxRequestBytes);
         Proven before = proven;
         Long timestamp = result.timestamp();
         // That one large result has shrunk enough says nothing about the next.
-        long bytes = compressed ? Math.min(ResultSize.atMost(result), mostWithoutShrinking()) : ResultSize.atMost(result);
+        long bytes =
+                compressed ? Math.min(ResultSize.atMost(result), mostWithoutShrinking()) : ResultSize.atMost(result);
         proven = new Proven(
                 Math.max(before.bytes(), bytes),
                 before.withoutKey() || result.key() == null,
                 // Records come in about the order of their timestamps, and each new low would cost a round trip.
-                timestamp == null ? before.oldestTimestamp() : Math.min(before.oldestTimestamp(), timestamp - SIMILAR_TIME_MS),
+                timestamp == null
+                        ? before.oldestTimestamp()
+                        : Math.min(before.oldestTimestamp(), timestamp - SIMILAR_TIME_MS),
                 timestamp == null ? before.newestTimestamp() : Math.max(before.newestTimestamp(), timestamp));
     }
 
     private int mostWithoutShrinking() {
         TopicFacts known = facts;
-        return Objects.requireNonNullElse(known == null ? null : known.maxBatchBytes(), ProducerSettings.USUAL_BATCH_BYTES);
+        return Objects.requireNonNullElse(
+                known == null ? null : known.maxBatchBytes(), ProducerSettings.USUAL_BATCH_BYTES);
     }
 
     /** The second argument says whether the result was compressed. */
@@ -166,7 +174,9 @@ return ofTopic == null ? maxRequestBytes : Math.min(ofTopic, maxRequestBytes);
             proven = Proven.NOTHING;
         }
         Refusal refusal = new Refusal(likeness(result, wasCompressed || compressed, cause), cause);
-        refusals = Stream.concat(Stream.of(refusal), refusals.stream()).limit(MAX_REFUSALS).toList();
+        refusals = Stream.concat(Stream.of(refusal), refusals.stream())
+                .limit(MAX_REFUSALS)
+                .toList();
     }
 
     private static Predicate<ProducerRecord<byte[], byte[]>> likeness(
@@ -175,7 +185,8 @@ return ofTopic == null ? maxRequestBytes : Math.min(ofTopic, maxRequestBytes);
         int key = Arrays.hashCode(refused.key());
         Long timestamp = refused.timestamp();
         if (isAboutSize(cause)) {
-            return other -> ResultSize.atLeast(other) >= size && (!wasCompressed || Arrays.hashCode(other.key()) == key);
+            return other ->
+                    ResultSize.atLeast(other) >= size && (!wasCompressed || Arrays.hashCode(other.key()) == key);
         }
         if (cause instanceof InvalidTimestampException && timestamp != null) {
             return other -> other.timestamp() != null && Math.abs(other.timestamp() - timestamp) < SIMILAR_TIME_MS;
@@ -191,6 +202,8 @@ return ofTopic == null ? maxRequestBytes : Math.min(ofTopic, maxRequestBytes);
 
     /** Whether a producer's error lies with the one record that it was reported for. */
     static boolean isRefusal(Throwable error) {
-        return isAboutSize(error) || error instanceof InvalidRecordException || error instanceof InvalidTimestampException;
+        return isAboutSize(error)
+                || error instanceof InvalidRecordException
+                || error instanceof InvalidTimestampException;
     }
 }

@@ -34,7 +34,8 @@ final class TransactionalSender implements TransactionSender {
     TransactionalSender(ResultProducer producer, ResultChecks checks, Map<String, Object> config) {
         this.producer = producer;
         this.checks = checks;
-        configs = List.of(config, ProducerSettings.compressing(config, "gzip"), ProducerSettings.compressing(config, "zstd"));
+        configs = List.of(
+                config, ProducerSettings.compressing(config, "gzip"), ProducerSettings.compressing(config, "zstd"));
         timeout = ProducerSettings.transactionTimeout(config);
     }
 
@@ -59,7 +60,7 @@ final class TransactionalSender implements TransactionSender {
             SendOutcome compressed = transact(configs.get(level), results, offsets, member);
             // A codec that cannot be loaded must not hide the refusal.
             Throwable cause = compressed.cause();
-outcome = cause != null && Causes.find(cause, LinkageError.class).isPresent() ? outcome : compressed;
+            outcome = cause != null && Causes.find(cause, LinkageError.class).isPresent() ? outcome : compressed;
         }
         if (outcome instanceof SendOutcome.Refused refused) {
             checks.refused(refused, level > 0);
@@ -92,8 +93,8 @@ outcome = cause != null && Causes.find(cause, LinkageError.class).isPresent() ? 
             open.sendOffsetsToTransaction(offsets, member);
         } catch (RuntimeException e) {
             // The producer tells of this error only in its text.
-boolean tooLarge = Causes.message(e).contains(Errors.OFFSET_METADATA_TOO_LARGE.message());
-return abort(new SendOutcome.Failed(tooLarge ? Errors.OFFSET_METADATA_TOO_LARGE.exception() : e, Set.of()));
+            boolean tooLarge = Causes.message(e).contains(Errors.OFFSET_METADATA_TOO_LARGE.message());
+            return abort(new SendOutcome.Failed(tooLarge ? Errors.OFFSET_METADATA_TOO_LARGE.exception() : e, Set.of()));
         }
         double disconnects = producer.disconnects();
         try {
@@ -103,7 +104,8 @@ return abort(new SendOutcome.Failed(tooLarge ? Errors.OFFSET_METADATA_TOO_LARGE.
             return new SendOutcome.Unknown(e);
         }
         if (producer.disconnects() != disconnects) {
-            // The commit may have been sent twice. Before KIP-890, the copy that is late would end the next transaction.
+            // The commit may have been sent twice. Before KIP-890, the copy that is late would end the next
+            // transaction.
             producer.discard();
         }
         return new SendOutcome.Stored();
@@ -128,7 +130,10 @@ return abort(new SendOutcome.Failed(tooLarge ? Errors.OFFSET_METADATA_TOO_LARGE.
             made.initTransactions();
         } catch (KafkaException e) {
             // Kafka's own text leaves out the id, which is what an ACL must cover.
-            throw new KafkaException("Transactional id " + configs.get(0).get(ProducerConfig.TRANSACTIONAL_ID_CONFIG) + " cannot be used: " + Causes.describe(e), e);
+            throw new KafkaException(
+                    "Transactional id " + configs.get(0).get(ProducerConfig.TRANSACTIONAL_ID_CONFIG)
+                            + " cannot be used: " + Causes.describe(e),
+                    e);
         }
     }
 

@@ -79,18 +79,18 @@ public final class CommitMetadata {
 
     static String encode(Marks all, Uuid topicId, int maxChars) {
         Marks marks = fittingPart(all, maxChars);
-return fits(marks, maxChars) ? write(marks, topicId) : "";
-}
+        return fits(marks, maxChars) ? write(marks, topicId) : "";
+    }
 
-/** Leaves out only attempts, so the text may be longer than asked for. */
-static String encodeWhole(Marks marks, Uuid topicId, int maxChars) {
-return write(withFittingRetries(marks, maxChars), topicId);
-}
+    /** Leaves out only attempts, so the text may be longer than asked for. */
+    static String encodeWhole(Marks marks, Uuid topicId, int maxChars) {
+        return write(withFittingRetries(marks, maxChars), topicId);
+    }
 
-private static String write(Marks marks, Uuid topicId) {
-if (marks.isEmpty()) {
-return "";
-}
+    private static String write(Marks marks, Uuid topicId) {
+        if (marks.isEmpty()) {
+            return "";
+        }
         ByteBuffer out = ByteBuffer.allocate((int) bound(marks))
                 .putLong(topicId.getMostSignificantBits())
                 .putLong(topicId.getLeastSignificantBits())
@@ -114,11 +114,13 @@ return "";
 
     /** Forgetting attempts costs less than repeating records, so the youngest retries go first, then the highest marks. */
     private static Marks fittingPart(Marks marks, int maxChars) {
-Marks fewer = withFittingRetries(marks, maxChars);
-return fits(fewer, maxChars) ? fewer : fewer.below(highest(fewer.base(), fewer.end(), cut -> fits(fewer.below(cut), maxChars)));
-}
+        Marks fewer = withFittingRetries(marks, maxChars);
+        return fits(fewer, maxChars)
+                ? fewer
+                : fewer.below(highest(fewer.base(), fewer.end(), cut -> fits(fewer.below(cut), maxChars)));
+    }
 
-private static Marks withFittingRetries(Marks marks, int maxChars) {
+    private static Marks withFittingRetries(Marks marks, int maxChars) {
         if (fits(marks, maxChars)) {
             return marks;
         }

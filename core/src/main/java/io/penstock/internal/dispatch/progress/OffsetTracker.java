@@ -30,7 +30,7 @@ public final class OffsetTracker {
     private final TreeSet<Long> outOfTurn = new TreeSet<>();
     private final ParkedKeys parked;
     private final IntSupplier maxChars;
-private final boolean wholeMarks;
+    private final boolean wholeMarks;
     private long frontier;
     /** The highest leader epoch seen. A position with it is valid anywhere below the frontier. */
     private int epoch;
@@ -56,7 +56,7 @@ private final boolean wholeMarks;
      * @param wholeMarks whether marks must fit even where the broker accepts very little, at the cost of parallelism
      */
     public OffsetTracker(Position start, @Nullable Marks inherited, IntSupplier maxChars, boolean wholeMarks) {
-this.wholeMarks = wholeMarks;
+        this.wholeMarks = wholeMarks;
         this.maxChars = maxChars;
         parked = new ParkedKeys(inherited);
         frontier = start.offset();
@@ -273,7 +273,7 @@ this.wholeMarks = wholeMarks;
         if (offset > Math.max(clearedThrough, highestFinished)) {
             int holes = open.countThrough(offset);
             int leastWindow = wholeMarks && maxChars.getAsInt() < CommitMetadata.DEFAULT_MAX_CHARS ? 1 : LEAST_WINDOW;
-if (holes > leastWindow && !fits(holes, offset + 1 - open.first(), parked.size(), retries)) {
+            if (holes > leastWindow && !fits(holes, offset + 1 - open.first(), parked.size(), retries)) {
                 return false;
             }
         }

@@ -27,7 +27,23 @@ final class HeldChunks {
 
     /** Drops one reference. */
     void release(RecordChunk chunk) {
-        if (chunk.release()) {
+        release(chunk, 1);
+    }
+
+    /** Lets go of running records that have no history. Those of one chunk are next to each other. */
+    void finishRunning(TakenRecords records, int from, int to) {
+        for (int next = from; next < to; ) {
+            RecordChunk chunk = records.get(next).chunk();
+            int first = next;
+            while (next < to && records.get(next).chunk() == chunk) {
+                records.get(next++).moveFrom(QueuedRecord.RUNNING, QueuedRecord.GONE);
+            }
+            release(chunk, next - first);
+        }
+    }
+
+    private void release(RecordChunk chunk, int references) {
+        if (chunk.release(references)) {
             chunks.remove(chunk);
             account.chargeRecords(-chunk.bytes());
             budget.recycle(chunk);

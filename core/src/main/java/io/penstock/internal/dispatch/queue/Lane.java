@@ -109,6 +109,10 @@ final class Lane {
         }
     }
 
+    void takeBackFinished(int records) {
+        taken -= records;
+    }
+
     /** Records nearly always come back in reverse order, and then this takes one step. */
     private void insert(QueuedRecord record) {
         ArrayDeque<QueuedRecord> queue = waiting();

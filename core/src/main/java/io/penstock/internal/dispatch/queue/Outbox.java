@@ -8,7 +8,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.IntFunction;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -85,11 +84,11 @@ public final class Outbox {
     }
 
     /** Takes the results that these records carry. */
-    void collect(IntFunction<QueuedRecord> records, int from, int to) {
+    void collect(TakenRecords records, int from, int to) {
         long bytesBefore = fresh.bytes;
         int countBefore = fresh.results.size();
         for (int i = from; i < to; i++) {
-            QueuedRecord record = records.apply(i);
+            QueuedRecord record = records.get(i);
             List<ProducerRecord<byte[], byte[]>> results = record.takeResults();
             if (results != null && !closed) {
                 add(results, record.offset());

@@ -81,6 +81,11 @@ final class PartitionOrder implements RecordOrder {
         lane.takeBack(record);
     }
 
+    /** So many records have been finished by their calls. That says as much as {@link #returned} for each. */
+    void finished(int records) {
+        lane.takeBackFinished(records);
+    }
+
     @Override
     public void changed(QueuedRecord record) {
         // The lane looks at the state of its head whenever it is asked.

@@ -12,15 +12,14 @@ import io.penstock.internal.dispatch.time.Clock;
 import io.penstock.internal.subscription.Position;
 import io.penstock.listener.Ordering;
 import java.util.List;
-import java.util.function.IntFunction;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One unbroken stretch of work on a partition: an assignment, a seek and a truncation each begin another. Every change of a
- * record's state goes through here. {@link QueueLoader} brings records in, and {@link MemoryRelief} drops those that can
- * be read again later.
+ * One unbroken stretch of work on a partition: an assignment, a seek and a truncation each begin another. It moves records
+ * through their calls, waits and give-ups. {@link QueueLoader} brings records in, and {@link MemoryRelief} drops those that
+ * can be read again later. Guarded by the scheduler's lock.
  *
  * <p>It starts held back, is opened, and ends by being retired and then closed. Once it is closed, the results of calls
  * change nothing.
@@ -47,8 +46,8 @@ public final class PartitionQueue {
     private final Acknowledgments acknowledgments;
     private final RecordOrder order;
     private final FailingKeys failingKeys;
-private final Outbox outbox;
-private final boolean publishes;
+    private final Outbox outbox;
+    private final boolean publishes;
     private Runnable observer = () -> {};
 
     /** Volatile, so that a thread can tell without the lock that a failure needs no verdict. */
@@ -65,9 +64,11 @@ private final boolean publishes;
             TopicPartition partition,
             Position start,
             @Nullable Marks marks,
-            MemoryBudget budget, Outbox outbox, QueueSettings settings) {
-this.outbox = outbox;
-publishes = settings.publishes();
+            MemoryBudget budget,
+            Outbox outbox,
+            QueueSettings settings) {
+        this.outbox = outbox;
+        publishes = settings.publishes();
         this.partition = partition;
         clock = settings.clock();
         tracker = new OffsetTracker(start, marks, settings.metadataChars(), settings.wholeMarks());
@@ -90,7 +91,7 @@ publishes = settings.publishes();
     /** The observer is run after each change, and may change the queue again. */
     public void observe(Runnable onChange) {
         observer = onChange;
-outbox.observe(onChange);
+        outbox.observe(onChange);
     }
 
     // Its life.
@@ -189,33 +190,34 @@ outbox.observe(onChange);
      *
      * @param awaitAcknowledgment whether those that reached the listener stay unfinished until one covers them
      */
-    public void succeeded(IntFunction<QueuedRecord> records, int from, int to, boolean awaitAcknowledgment) {
+    public void succeeded(TakenRecords records, int from, int to, boolean awaitAcknowledgment) {
         if (isClosed()) {
             return;
         }
         if (publishes) {
-outbox.collect(records, from, to);
-}
-long first = records.apply(from).offset();
-        long last = records.apply(to - 1).offset();
+            outbox.collect(records, from, to);
+        }
+        QueuedRecord first = records.get(from);
+        QueuedRecord last = records.get(to - 1);
         boolean plain = !awaitAcknowledgment
                 && histories.size() == 0
-                && tracker.parked().isEmpty();
-        if (plain && order.isSequential() && last - first == to - from - 1) {
+                && tracker.parked().isEmpty()
+                && first.isRunning();
+        if (plain && order instanceof PartitionOrder sequence && last.offset() - first.offset() == to - from - 1) {
             // This is the way of nearly every record in thread-per-consumer.
-            tracker.finishRange(first, last);
-            for (int i = from; i < to; i++) {
-                leave(records.apply(i));
-            }
+            tracker.finishRange(first.offset(), last.offset());
+            held.finishRunning(records, from, to);
+            sequence.finished(to - from);
+            busy -= to - from;
         } else {
             succeedEach(records, from, to, awaitAcknowledgment);
         }
         advanced(to - from);
     }
 
-    private void succeedEach(IntFunction<QueuedRecord> records, int from, int to, boolean awaitAcknowledgment) {
+    private void succeedEach(TakenRecords records, int from, int to, boolean awaitAcknowledgment) {
         for (int i = from; i < to; i++) {
-            QueuedRecord record = records.apply(i);
+            QueuedRecord record = records.get(i);
             GiveUpRequest request = record.request();
             if (awaitAcknowledgment && !record.isFiltered()) {
                 acknowledgments.delivered(record.offset());
@@ -326,15 +328,15 @@ long first = records.apply(from).offset();
      *
      * @param unsent its letter, if that is to be stored with its progress
      */
-public void giveUp(QueuedRecord record, List<ProducerRecord<byte[], byte[]>> unsent) {
-if (isClosed()) {
-return;
-}
-record.forgetCall();
-if (!unsent.isEmpty()) {
-record.setResults(unsent);
-outbox.collect(only -> record, 0, 1);
-}
+    public void giveUp(QueuedRecord record, List<ProducerRecord<byte[], byte[]>> unsent) {
+        if (isClosed()) {
+            return;
+        }
+        record.forgetCall();
+        if (!unsent.isEmpty()) {
+            record.setResults(unsent);
+            outbox.collect(TakenRecords.of(record), 0, 1);
+        }
         GiveUpRequest request = record.request();
         if (request == null) {
             tracker.finish(record.offset(), record.keyHash());

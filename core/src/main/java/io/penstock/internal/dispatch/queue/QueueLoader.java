@@ -84,11 +84,15 @@ public final class QueueLoader {
     }
 
     private boolean mayRead() {
-        return queue.mayRun() || (queue.isOpen() && histories.anyAbsentRequest());
+        return queue.mayRun() || anOperatorWaits();
+    }
+
+    private boolean anOperatorWaits() {
+        return queue.isOpen() && histories.anyAbsentRequest();
     }
 
     private boolean othersWant(int readAhead) {
-        if (queue.isOpen() && histories.anyAbsentRequest()) {
+        if (anOperatorWaits()) {
             return true;
         }
         if (!queue.mayRun() || relief.holdsReadingBack()) {
@@ -151,21 +155,21 @@ public final class QueueLoader {
         Position next = chunk.block().next();
         Position end = next.offset() <= endOffset ? next : new Position(endOffset, Position.NO_EPOCH);
         relief.weigh(chunk);
-        if (isGapless(chunk, endOffset)
-                && !histories.anyAbsent()
-                && tracker.registerNew(chunk.block().offset(0), chunk.block().offset(chunk.size() - 1))) {
+        if (!histories.anyAbsent() && registerAtOnce(chunk, endOffset)) {
             tracker.endStretch(end);
         } else {
             registerEach(chunk, from, end, endOffset);
         }
     }
 
-    /** Most chunks are, and their offsets can then be registered a word at a time. */
-    private static boolean isGapless(RecordChunk chunk, long endOffset) {
-        int size = chunk.size();
-        return size > 0
-                && chunk.block().offset(size - 1) - chunk.block().offset(0) == size - 1
-                && chunk.block().offset(size - 1) < endOffset;
+    /** Most chunks have only new records and no gaps, and can be registered a word at a time. Returns whether this one was. */
+    private boolean registerAtOnce(RecordChunk chunk, long endOffset) {
+        if (chunk.size() == 0) {
+            return false;
+        }
+        long first = chunk.block().offset(0);
+        long last = chunk.block().offset(chunk.size() - 1);
+        return last - first == chunk.size() - 1 && last < endOffset && tracker.registerNew(first, last);
     }
 
     private void registerEach(RecordChunk chunk, long from, Position end, long endOffset) {

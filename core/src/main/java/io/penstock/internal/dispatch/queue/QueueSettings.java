@@ -17,5 +17,7 @@ import java.util.function.IntSupplier;
 public record QueueSettings(
         Ordering ordering,
         Clock clock,
-        IntSupplier metadataChars, boolean wholeMarks, boolean publishes,
+        IntSupplier metadataChars,
+        boolean wholeMarks,
+        boolean publishes,
         Function<Marks.Retry, RecordHistory.Wait> inheritedWait) {}

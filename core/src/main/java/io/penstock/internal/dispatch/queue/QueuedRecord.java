@@ -44,7 +44,7 @@ public final class QueuedRecord {
     private boolean filtered;
     private boolean routed;
     private @Nullable RecordHistory history;
-private @Nullable List<ProducerRecord<byte[], byte[]>> results;
+    private @Nullable List<ProducerRecord<byte[], byte[]>> results;
 
     QueuedRecord(RecordChunk chunk) {
         this.chunk = chunk;
@@ -69,11 +69,20 @@ private @Nullable List<ProducerRecord<byte[], byte[]>> results;
     }
 
     void moveTo(byte next) {
-        if ((LEGAL_CHANGES >>> (state * Byte.SIZE + next) & 1) == 0) {
-            throw new IllegalStateException(
-                    "Offset " + offset + " cannot go from " + NAMES.get(state) + " to " + NAMES.get(next));
+        moveFrom(state, next);
+    }
+
+    /** With constant arguments the compiler reduces the check to one comparison. */
+    void moveFrom(byte current, byte next) {
+        if (state != current || (LEGAL_CHANGES >>> (current * Byte.SIZE + next) & 1) == 0) {
+            throw illegalChange(next);
         }
         state = next;
+    }
+
+    private IllegalStateException illegalChange(byte next) {
+        return new IllegalStateException(
+                "Offset " + offset + " cannot go from " + NAMES.get(state) + " to " + NAMES.get(next));
     }
 
     byte state() {
@@ -136,27 +145,27 @@ private @Nullable List<ProducerRecord<byte[], byte[]>> results;
         return filtered;
     }
 
-/** The thread that calls the listener does this without the lock, while the record is in its run. */
-public void markFiltered() {
-filtered = true;
-}
+    void markFiltered() {
+        filtered = true;
+    }
 
-/** What is to be sent once it is finished. Set like {@link #markFiltered}. A batch's first record has all of the batch's. */
-public void setResults(List<ProducerRecord<byte[], byte[]>> newResults) {
-results = newResults;
-}
+    /** What is to be sent once it is finished. A batch's first record has all of the batch's. The thread that calls the listener sets this without the lock, while the record is in its run. */
+    public void setResults(List<ProducerRecord<byte[], byte[]>> newResults) {
+        results = newResults;
+    }
 
-@Nullable List<ProducerRecord<byte[], byte[]>> takeResults() {
-List<ProducerRecord<byte[], byte[]>> taken = results;
-results = null;
-return taken;
-}
+    @Nullable
+    List<ProducerRecord<byte[], byte[]>> takeResults() {
+        List<ProducerRecord<byte[], byte[]>> taken = results;
+        results = null;
+        return taken;
+    }
 
-/** Its call counts for nothing. */
-void forgetCall() {
-filtered = false;
-results = null;
-}
+    /** Its call counts for nothing. */
+    void forgetCall() {
+        filtered = false;
+        results = null;
+    }
 
     public @Nullable RecordHistory history() {
         return history;

@@ -136,9 +136,10 @@ public final class RecordChunk {
         unrouted = false;
     }
 
-    /** Drops one reference, and returns whether that was the last. */
-    boolean release() {
-        return --references == 0;
+    /** Drops references, and returns whether those were the last. */
+    boolean release(int count) {
+        references -= count;
+        return references == 0;
     }
 
     /** A copy, so that records may move while the caller goes through it. */

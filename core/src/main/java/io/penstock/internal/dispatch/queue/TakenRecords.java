@@ -17,6 +17,7 @@ public final class TakenRecords {
     private long serial;
     private boolean takesNew;
     private boolean takesRetries;
+    private boolean anyFiltered;
 
     /**
      * Starts a new filling.
@@ -37,6 +38,7 @@ public final class TakenRecords {
     public void clear() {
         records = NONE;
         size = 0;
+        anyFiltered = false;
     }
 
     public int size() {
@@ -49,6 +51,29 @@ public final class TakenRecords {
 
     public QueuedRecord get(int i) {
         return records[i];
+    }
+
+    /** Holds a record that a call has had since an earlier filling, so that it can be finished like any other. */
+    public static TakenRecords of(QueuedRecord record) {
+        TakenRecords one = new TakenRecords();
+        one.records = new QueuedRecord[] {record};
+        one.size = 1;
+        one.anyFiltered = record.isFiltered();
+        return one;
+    }
+
+    /** The thread that calls the listener does this without the lock. */
+    public void markFiltered(int i) {
+        anyFiltered = true;
+        records[i].markFiltered();
+    }
+
+    public int countFiltered(int from, int to) {
+        int filtered = 0;
+        for (int i = from; anyFiltered && i < to; i++) {
+            filtered += records[i].isFiltered() ? 1 : 0;
+        }
+        return filtered;
     }
 
     /** The record stays readable, since the thread may be between claiming it and finding its run closed. */
@@ -96,8 +121,9 @@ public final class TakenRecords {
         }
         chunk.copyRecords(from, records, size, count);
         for (int i = size; i < size + count; i++) {
-            records[i].moveTo(QueuedRecord.RUNNING);
-            records[i].markRouted();
+            QueuedRecord record = records[i];
+            record.moveFrom(QueuedRecord.READY, QueuedRecord.RUNNING);
+            record.markRouted();
         }
         size += count;
     }

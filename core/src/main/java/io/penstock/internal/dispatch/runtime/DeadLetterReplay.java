@@ -130,7 +130,10 @@ final class DeadLetterReplay {
     /** Only a member's generation can fence the transactions of a second replay. */
     private Subscription replaySubscription(Set<TopicPartition> partitions) {
         return settings.output().transactional()
-                ? Subscription.topics(partitions.stream().map(TopicPartition::topic).distinct().toList())
+                ? Subscription.topics(partitions.stream()
+                        .map(TopicPartition::topic)
+                        .distinct()
+                        .toList())
                 : Subscription.manual(partitions);
     }
 
@@ -143,8 +146,8 @@ final class DeadLetterReplay {
                         settings.id() + "-replay",
                         settings.groupId() + "." + settings.id() + ".replay",
                         replaySubscription(partitions))
-.properties(properties)
-.output(settings.output())
+                .properties(properties)
+                .output(settings.output())
                 .maxBufferedBytes(Math.min(settings.maxBufferedBytes(), MAX_BUFFERED_BYTES))
                 .stallTimeout(settings.stallTimeout())
                 .onFailure(OnFailure.DEAD_LETTER)

@@ -21,7 +21,8 @@ public final class ListenerRuntimes {
     public static ListenerRuntime create(
             DispatchSettings settings, RecordHandler handler, DispatchHooks hooks, Environment environment) {
         if (settings.output().transactional() && handler.acknowledges()) {
-            throw new IllegalArgumentException("exactly-once: kafka cannot serve a listener that takes an Acknowledgment; return a CompletionStage instead");
+            throw new IllegalArgumentException(
+                    "exactly-once: kafka cannot serve a listener that takes an Acknowledgment; return a CompletionStage instead");
         }
         return new RestartableRuntime(
                 new ListenerParts(settings, handler, hooks, new LiveSettings(settings), new Tallies(), environment));

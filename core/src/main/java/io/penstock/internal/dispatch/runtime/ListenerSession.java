@@ -20,6 +20,7 @@ import io.penstock.internal.dispatch.partition.ListenerServices;
 import io.penstock.internal.dispatch.partition.MemberPlan;
 import io.penstock.internal.dispatch.partition.RebalanceCallbacks;
 import io.penstock.internal.dispatch.produce.DeadLetterFormat;
+import io.penstock.internal.dispatch.time.Alarm;
 import io.penstock.internal.engine.Engine;
 import io.penstock.internal.engine.EngineConfig;
 import io.penstock.internal.support.Causes;
@@ -55,7 +56,9 @@ final class ListenerSession {
     private final Environment.BufferShare buffers;
     private final LongSupplier bytesPerStage;
     private final StandstillStalls standstills;
+    private final Alarm standstillCheck;
     private final RetentionWatch retention;
+    private final Alarm retentionCheck;
     private final AtomicBoolean stopping = new AtomicBoolean();
     private final AtomicReference<@Nullable Throwable> deathCause = new AtomicReference<>();
     private final CompletableFuture<Void> stopped = new CompletableFuture<>();
@@ -73,20 +76,23 @@ final class ListenerSession {
             ToLongFunction<TopicPartition> endOffsets) {
         this.listener = listener;
         DispatchSettings settings = listener.settings();
-        context = newContext(listener, format, events, new StopSwitch(this::die));
+        context = newContext(listener, format, events, new StopSwitch(this::die), this::watchRetention);
+        retentionCheck = new Alarm(context.control(), RetentionWatch.PERIOD, this::checkRetention);
         BoundedWaits waits = new BoundedWaits(context.clock(), context.control());
         RebalanceCallbacks callbacks = new RebalanceCallbacks(
                 settings.id(),
                 listener.hooks().rebalanceListeners(),
                 listener.environment().onDemand(settings.id() + "-rebalance"));
-        services = new ListenerServices(context, waits, new EarlierCalls(context, waits), callbacks, endOffsets);
+        standstillCheck = new Alarm(context.control(), StandstillStalls.PERIOD, this::checkStandstills);
+        services = new ListenerServices(
+                context, waits, new EarlierCalls(context, waits), callbacks, endOffsets, standstillCheck::set);
         standstills = new StandstillStalls(settings.id(), settings.stallTimeout(), listener.live()::isPaused);
         retention = new RetentionWatch(settings.id(), context.clock(), context.control());
         model = DispatchModelChoice.of(settings).create(context);
         List<MemberPlan> plans = MemberPlan.of(settings, listener.subscription());
         buffers = listener.environment().buffers(settings.maxBufferedBytes());
         // Each member has equal parts for fetched bytes, for decoded ones, and for results if it has any.
-long stages = context.writesWithProgress() ? 3 : 2;
+        long stages = context.writesWithProgress() ? 3 : 2;
         bytesPerStage = () -> buffers.bytes().getAsLong() / (stages * plans.size());
         try {
             for (int i = 0; i < plans.size(); i++) {
@@ -102,7 +108,11 @@ long stages = context.writesWithProgress() ? 3 : 2;
     }
 
     private static DispatchContext newContext(
-            ListenerParts listener, DeadLetterFormat format, EventSink events, StopSwitch stopSwitch) {
+            ListenerParts listener,
+            DeadLetterFormat format,
+            EventSink events,
+            StopSwitch stopSwitch,
+            Runnable onUnfinished) {
         DispatchSettings settings = listener.settings();
         DispatchHooks hooks = listener.hooks();
         Environment environment = listener.environment();
@@ -122,7 +132,8 @@ long stages = context.writesWithProgress() ? 3 : 2;
                 breaker,
                 new FailureJudge(settings, hooks.failurePolicy(), breaker, environment.clock(), stopSwitch),
                 environment.publisher(settings, format, guarded.observer()),
-                new MetadataLimit(settings.id()));
+                new MetadataLimit(settings.id()),
+                onUnfinished);
     }
 
     /** Starts the members, and throws if the Kafka properties are invalid. */
@@ -137,11 +148,20 @@ long stages = context.writesWithProgress() ? 3 : 2;
             throw e;
         }
         members.forEach(GroupMember::start);
-        context.control().every(StandstillStalls.PERIOD, this::checkStandstills);
-        context.control().every(RetentionWatch.PERIOD, () -> retention.update(members));
+
         Duration idleInterval = listener.settings().idleEventInterval();
         if (idleInterval != null) {
             new IdleWatch(context, members, idleInterval).start();
+        }
+    }
+
+    private void watchRetention() {
+        retentionCheck.set();
+    }
+
+    private void checkRetention() {
+        if (retention.update(members)) {
+            retentionCheck.set();
         }
     }
 
@@ -149,6 +169,9 @@ long stages = context.writesWithProgress() ? 3 : 2;
         List<Standstill> begun =
                 standstills.update(members.stream().flatMap(member -> member.engine().status().standstills().stream()));
         listener.tallies().add(Tally.STALLS, begun.size());
+        if (!standstills.current().isEmpty()) {
+            standstillCheck.set();
+        }
     }
 
     ListenerParts listener() {

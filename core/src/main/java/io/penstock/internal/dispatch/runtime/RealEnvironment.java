@@ -126,8 +126,7 @@ final class RealEnvironment implements Environment {
     }
 
     @Override
-    public Publisher publisher(
-            DispatchSettings settings, DeadLetterFormat format, @Nullable CallObserver observer) {
+    public Publisher publisher(DispatchSettings settings, DeadLetterFormat format, @Nullable CallObserver observer) {
         return new KafkaPublisher(settings, format, observer, threads);
     }
 

@@ -57,12 +57,15 @@ final class RetentionWatch {
         return List.copyOf(warnings.values());
     }
 
-    void update(List<GroupMember> members) {
+    /** Returns whether any record is unfinished, so that another update is needed. */
+    boolean update(List<GroupMember> members) {
+        boolean unfinished = false;
         Map<TopicPartition, String> found = new LinkedHashMap<>();
         Map<TopicPartition, Long> starts = new HashMap<>();
         for (GroupMember member : members) {
             for (TopicPartition partition : member.partitions()) {
                 PartitionReport report = member.report(partition);
+                unfinished |= report != null && (report.unfinished() > 0 || isHeld(report.partition()));
                 if (report != null && isHeld(report.partition())) {
                     lookUp(member.engine(), partition.topic());
                     long firstStart = firstStarts.getOrDefault(partition, -1L);
@@ -81,6 +84,7 @@ final class RetentionWatch {
         });
         firstStarts = starts;
         warnings = found;
+        return unfinished;
     }
 
     private static boolean isHeld(ListenerStatus.Partition partition) {
@@ -98,8 +102,11 @@ final class RetentionWatch {
         Long last = askedAt.get(topic);
         if (last == null || now - last >= LOOKUP_INTERVAL_NANOS) {
             askedAt.put(topic, now);
-            engine.topicSettings(topic, List.of(TopicConfig.RETENTION_MS_CONFIG, TopicConfig.CLEANUP_POLICY_CONFIG), LOOKUP_TIMEOUT)
-.thenApply(RetentionWatch::retentionIn)
+            engine.topicSettings(
+                            topic,
+                            List.of(TopicConfig.RETENTION_MS_CONFIG, TopicConfig.CLEANUP_POLICY_CONFIG),
+                            LOOKUP_TIMEOUT)
+                    .thenApply(RetentionWatch::retentionIn)
                     .whenCompleteAsync(
                             (retention, error) -> retentions.put(
                                     topic, error == null ? retention : retentions.getOrDefault(topic, USUAL_RETENTION)),

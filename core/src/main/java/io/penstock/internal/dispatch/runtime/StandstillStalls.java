@@ -18,8 +18,8 @@ import org.slf4j.LoggerFactory;
  */
 final class StandstillStalls {
 
-    /** How often {@link #update} is worth calling. */
-    static final Duration PERIOD = Duration.ofSeconds(1);
+    /** How often {@link #update} is worth calling while anything stands still. */
+    static final Duration PERIOD = Duration.ofMillis(500);
 
     private static final Logger LOG = LoggerFactory.getLogger(StandstillStalls.class);
 

@@ -99,11 +99,11 @@ record StateWaits(ListenerParts listener) {
 
     private static @Nullable String missingCommit(ListenerSession session, Map<TopicPartition, Long> ends) {
         // A partition has no owner before the member has joined, and is then not passed over.
-String joining = missingMember(session);
-if (joining != null) {
-return joining;
-}
-for (Map.Entry<TopicPartition, Long> end : ends.entrySet()) {
+        String joining = missingMember(session);
+        if (joining != null) {
+            return joining;
+        }
+        for (Map.Entry<TopicPartition, Long> end : ends.entrySet()) {
             GroupMember owner = session.findOwner(end.getKey());
             long committed = owner == null ? end.getValue() : owner.committed(end.getKey());
             if (committed < end.getValue()) {

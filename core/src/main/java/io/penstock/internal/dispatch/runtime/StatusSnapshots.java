@@ -32,7 +32,11 @@ final class StatusSnapshots {
                 List.of(),
                 List.of(),
                 0,
-                DispatchModelChoice.of(listener.settings()).workers(listener), 0, 0, 0, listener.live().rateLimit());
+                DispatchModelChoice.of(listener.settings()).workers(listener),
+                0,
+                0,
+                0,
+                listener.live().rateLimit());
     }
 
     /** The listener's status. A running replay contributes only its problems to it. */
@@ -50,7 +54,7 @@ final class StatusSnapshots {
                     member.clientId(), engine, member.dispatcher().consumedByTopic()));
             problems.addAll(engine.problems());
             waitingResults += member.dispatcher().waitingResults();
-bytes += engine.bufferedBytes() + member.dispatcher().bytes();
+            bytes += engine.bufferedBytes() + member.dispatcher().bytes();
             for (TopicPartition partition : member.partitions()) {
                 PartitionReport report = member.report(partition);
                 if (report == null) {
@@ -92,7 +96,9 @@ bytes += engine.bufferedBytes() + member.dispatcher().bytes();
                 bytes,
                 DispatchModelChoice.of(listener.settings()).workers(listener),
                 session.busyWorkers(),
-                unfinished, waitingResults, listener.live().rateLimit());
+                unfinished,
+                waitingResults,
+                listener.live().rateLimit());
     }
 
     /** A call that never returns stays in sight after its partition has gone, since it still holds a thread. */

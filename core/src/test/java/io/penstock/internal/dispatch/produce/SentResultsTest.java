@@ -39,7 +39,9 @@ class SentResultsTest {
         producer.errorNext(invalid);
         producer.errorNext(invalid);
 
-        assertThat(sent.outcome()).isInstanceOfSatisfying(
-                SendOutcome.Refused.class, refused -> assertThat(refused.result()).isSameAs(results.get(1)));
+        assertThat(sent.outcome())
+                .isInstanceOfSatisfying(
+                        SendOutcome.Refused.class,
+                        refused -> assertThat(refused.result()).isSameAs(results.get(1)));
     }
 }

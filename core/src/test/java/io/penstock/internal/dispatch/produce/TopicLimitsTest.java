@@ -39,7 +39,8 @@ class TopicLimitsTest {
         assertThat(limits.isProven(result("b", 100))).isTrue();
         assertThat(limits.isProven(result("b", 101))).isFalse();
         assertThat(limits.isProven(result(null, 1))).isFalse();
-        assertThat(limits.isProven(new ProducerRecord<>("results", null, 5L, new byte[1], new byte[1]))).isFalse();
+        assertThat(limits.isProven(new ProducerRecord<>("results", null, 5L, new byte[1], new byte[1])))
+                .isFalse();
         assertThat(limits.objectionTo(result("a", 10_000))).hasMessageContaining("producer.max.request.size");
     }
 

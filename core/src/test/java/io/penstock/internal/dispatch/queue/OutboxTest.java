@@ -31,7 +31,7 @@ class OutboxTest {
         ProducerRecord<byte[], byte[]> result = new ProducerRecord<>("results", new byte[bytes]);
         QueuedRecord record = new QueuedRecord(new RecordChunk());
         record.setResults(List.of(result));
-        target.collect(only -> record, 0, 1);
+        target.collect(TakenRecords.of(record), 0, 1);
         return result;
     }
 

@@ -30,10 +30,10 @@ final class Ledger {
     private final BitSet skippable = new BitSet();
 
     private final BitSet doubtful = new BitSet();
-private final BitSet inherited;
+    private final BitSet inherited;
 
-/** The highest id that each lane has published. */
-private final Map<Integer, Integer> lastPublished = new HashMap<>();
+    /** The highest id that each lane has published. */
+    private final Map<Integer, Integer> lastPublished = new HashMap<>();
 
     private final int[] failures = new int[1024];
     private boolean mayRepeat;
@@ -43,7 +43,7 @@ private final Map<Integer, Integer> lastPublished = new HashMap<>();
         this.log = log;
         this.scenario = scenario;
         finished = finishedBefore;
-inherited = (BitSet) finishedBefore.clone();
+        inherited = (BitSet) finishedBefore.clone();
         passed = (BitSet) finishedBefore.clone();
     }
 
@@ -172,25 +172,37 @@ inherited = (BitSet) finishedBefore.clone();
     }
 
     /** A reader can see the record's result, or its letter. */
-void published(Entry entry) {
-int times = ++log.published[entry.id()];
-if (scenario.isTransactional()) {
-check(times <= 1 + log.seeks.stream().filter(offset -> offset <= entry.offset()).count(), "a record is published twice", entry);
-}
-boolean ordered = scenario.ordering() == Ordering.PARTITION || (scenario.ordering() == Ordering.KEY && entry.key() >= 0);
-// An operator may give a record up out of turn, and a failed send may be repeated in part.
-if (ordered && !wasRequested(entry) && times == 1) {
-int lane = scenario.ordering() == Ordering.PARTITION ? 0 : entry.key();
-check(lastPublished.merge(lane, entry.id(), Math::max) == entry.id(), "a result is out of order", entry);
-}
-}
+    void published(Entry entry) {
+        int times = ++log.published[entry.id()];
+        if (scenario.isTransactional()) {
+            check(
+                    times
+                            <= 1
+                                    + log.seeks.stream()
+                                            .filter(offset -> offset <= entry.offset())
+                                            .count(),
+                    "a record is published twice",
+                    entry);
+        }
+        boolean ordered =
+                scenario.ordering() == Ordering.PARTITION || (scenario.ordering() == Ordering.KEY && entry.key() >= 0);
+        // An operator may give a record up out of turn, and a failed send may be repeated in part.
+        if (ordered && !wasRequested(entry) && times == 1) {
+            int lane = scenario.ordering() == Ordering.PARTITION ? 0 : entry.key();
+            check(lastPublished.merge(lane, entry.id(), Math::max) == entry.id(), "a result is out of order", entry);
+        }
+    }
 
-void committed(OffsetAndMetadata commit) {
-BitSet claimed = log.finishedBy(commit);
-if (scenario.publishes()) {
-claimed.stream().filter(id -> !inherited.get(id) && !skippable.get(id))
-.forEach(id -> check(log.published[id] > 0, "a commit passes a record that is not published", log.entries().get(id)));
-}
+    void committed(OffsetAndMetadata commit) {
+        BitSet claimed = log.finishedBy(commit);
+        if (scenario.publishes()) {
+            claimed.stream()
+                    .filter(id -> !inherited.get(id) && !skippable.get(id))
+                    .forEach(id -> check(
+                            log.published[id] > 0,
+                            "a commit passes a record that is not published",
+                            log.entries().get(id)));
+        }
         claimed.andNot(finished);
         claimed.andNot(skippable);
         claimed.andNot(doubtful);

@@ -32,7 +32,7 @@ record Scenario(
         int stuckOneIn,
         LogChanges logChanges,
         int disturbances,
-Output output) {
+        Output output) {
 
     enum Completion {
         RETURN,
@@ -41,10 +41,10 @@ Output output) {
     }
 
     enum Output {
-NONE,
-RESULTS,
-TRANSACTIONS
-}
+        NONE,
+        RESULTS,
+        TRANSACTIONS
+    }
 
     enum LogChanges {
         SEEKS,
@@ -88,7 +88,12 @@ TRANSACTIONS
                 pick(dice, 0, 15, 50),
                 cuts ? LogChanges.CUTS : LogChanges.SEEKS,
                 dice.nextInt(12),
-pick(dice, Output.NONE, Output.NONE, Output.RESULTS, completion == Completion.ACKNOWLEDGMENT ? Output.NONE : Output.TRANSACTIONS));
+                pick(
+                        dice,
+                        Output.NONE,
+                        Output.NONE,
+                        Output.RESULTS,
+                        completion == Completion.ACKNOWLEDGMENT ? Output.NONE : Output.TRANSACTIONS));
     }
 
     /** More partitions than the budget holds batches, each with one key, and a worker for each. */
@@ -110,7 +115,9 @@ pick(dice, Output.NONE, Output.NONE, Output.RESULTS, completion == Completion.AC
                 4096,
                 200 * Agenda.MILLISECOND,
                 0,
-                LogChanges.SEEKS, 0, Output.NONE);
+                LogChanges.SEEKS,
+                0,
+                Output.NONE);
     }
 
     @SafeVarargs
@@ -118,13 +125,13 @@ pick(dice, Output.NONE, Output.NONE, Output.RESULTS, completion == Completion.AC
         return choices[dice.nextInt(choices.length)];
     }
 
-boolean publishes() {
-return output != Output.NONE;
-}
+    boolean publishes() {
+        return output != Output.NONE;
+    }
 
-boolean isTransactional() {
-return output == Output.TRANSACTIONS;
-}
+    boolean isTransactional() {
+        return output == Output.TRANSACTIONS;
+    }
 
     boolean acknowledgesCumulatively() {
         return completion == Completion.ACKNOWLEDGMENT && dispatch == Dispatch.THREAD_PER_CONSUMER;

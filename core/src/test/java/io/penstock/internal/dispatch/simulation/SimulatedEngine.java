@@ -50,15 +50,15 @@ final class SimulatedEngine implements Engine {
     private final Set<TopicPartition> revoking = new HashSet<>();
     private final FetchedBatches.Storage storage;
     private final String memberId;
-private int generation;
-private boolean fetchIsDue;
+    private int generation;
+    private boolean fetchIsDue;
 
     SimulatedEngine(Agenda agenda, SimulatedGroup group, SimulatedProcess process, GroupMember member) {
         this.agenda = agenda;
         this.group = group;
         this.process = process;
         this.member = member;
-memberId = "member-" + agenda.steps() + "-" + member.clientId() + "-" + agenda.dice.nextLong();
+        memberId = "member-" + agenda.steps() + "-" + member.clientId() + "-" + agenda.dice.nextLong();
         thread = agenda.serialExecutor();
         commits = agenda.serialExecutor();
         storage = new FetchedBatches.Storage() {
@@ -227,23 +227,30 @@ memberId = "member-" + agenda.steps() + "-" + member.clientId() + "-" + agenda.d
 
     @Override
     public CompletableFuture<Map<String, String>> topicSettings(String topic, List<String> names, Duration timeout) {
-return CompletableFuture.completedFuture(Map.of("retention.ms", "604800000"));
-}
+        return CompletableFuture.completedFuture(Map.of("retention.ms", "604800000"));
+    }
 
-@Override
-public CompletableFuture<Ownership> ownership(List<PartitionFeed> asked) {
-return CompletableFuture.supplyAsync(() -> {
-Set<PartitionFeed> open = asked.stream().filter(PartitionFeed::isOpen).collect(Collectors.toSet());
-open.forEach(feed -> group.beginTransaction(feed.partition()));
-return new Ownership(identity(), open);
-}, thread);
-}
+    @Override
+    public CompletableFuture<Ownership> ownership(List<PartitionFeed> asked) {
+        return CompletableFuture.supplyAsync(
+                () -> {
+                    Set<PartitionFeed> open =
+                            asked.stream().filter(PartitionFeed::isOpen).collect(Collectors.toSet());
+                    open.forEach(feed -> group.beginTransaction(feed.partition()));
+                    return new Ownership(identity(), open);
+                },
+                thread);
+    }
 
-@Override
-public CompletableFuture<Map<TopicPartition, OffsetAndMetadata>> committed(Set<TopicPartition> partitions, Duration timeout) {
-return CompletableFuture.supplyAsync(() -> partitions.stream().filter(partition -> group.log(partition).committed != null)
-.collect(Collectors.toMap(partition -> partition, partition -> group.log(partition).committed)), commits);
-}
+    @Override
+    public CompletableFuture<Map<TopicPartition, OffsetAndMetadata>> committed(
+            Set<TopicPartition> partitions, Duration timeout) {
+        return CompletableFuture.supplyAsync(
+                () -> partitions.stream()
+                        .filter(partition -> group.log(partition).committed != null)
+                        .collect(Collectors.toMap(partition -> partition, partition -> group.log(partition).committed)),
+                commits);
+    }
 
     @Override
     public EngineStatus status() {
@@ -273,8 +280,6 @@ return CompletableFuture.supplyAsync(() -> partitions.stream().filter(partition 
             Map<TopicPartition, OffsetAndMetadata> offsets, Duration timeout, boolean retry) {
         throw new UnsupportedOperationException();
     }
-
-    
 
     @Override
     public CompletableFuture<Map<String, List<PartitionInfo>>> describeTopics(Set<String> topics, Duration timeout) {

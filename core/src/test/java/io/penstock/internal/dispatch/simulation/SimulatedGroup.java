@@ -3,7 +3,6 @@ package io.penstock.internal.dispatch.simulation;
 import io.penstock.internal.subscription.Position;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -22,8 +21,8 @@ final class SimulatedGroup {
     private final Ledger[] ledgers;
     private final boolean[] moving;
     private final Ledger[] inTransaction;
-private final boolean[] restarting;
-private long refusingCommitsUntil;
+    private final boolean[] restarting;
+    private long refusingCommitsUntil;
 
     SimulatedGroup(Agenda agenda, Scenario scenario) {
         this.agenda = agenda;
@@ -34,8 +33,8 @@ private long refusingCommitsUntil;
         owners = new SimulatedEngine[logs.size()];
         ledgers = new Ledger[logs.size()];
         moving = new boolean[logs.size()];
-inTransaction = new Ledger[logs.size()];
-restarting = new boolean[logs.size()];
+        inTransaction = new Ledger[logs.size()];
+        restarting = new boolean[logs.size()];
     }
 
     SimulatedLog log(TopicPartition partition) {
@@ -91,7 +90,7 @@ restarting = new boolean[logs.size()];
 
     private void released(int number) {
         restarting[number] = false;
-owners[number] = null;
+        owners[number] = null;
         moving[number] = false;
         ledgers[number].end();
         agenda.after(agenda.hiccup(), this::assignOrphans);
@@ -129,40 +128,44 @@ owners[number] = null;
     }
 
     void commit(TopicPartition partition, OffsetAndMetadata commit) {
-ledgers[partition.partition()].committed(commit);
-log(partition).committed = commit;
-}
+        ledgers[partition.partition()].committed(commit);
+        log(partition).committed = commit;
+    }
 
-/** A transaction that begins now speaks of the present ledger, even if a seek comes before its end. */
-void beginTransaction(TopicPartition partition) {
-inTransaction[partition.partition()] = ledgers[partition.partition()];
-}
+    /** A transaction that begins now speaks of the present ledger, even if a seek comes before its end. */
+    void beginTransaction(TopicPartition partition) {
+        inTransaction[partition.partition()] = ledgers[partition.partition()];
+    }
 
-void commitTransaction(TopicPartition partition, OffsetAndMetadata commit) {
-int number = partition.partition();
-if (restarting[number]) {
-restarting[number] = false;
-if (inTransaction[number] == ledgers[number]) {
-ledgers[number].end();
-begin(new Ledger(log(partition), scenario, log(partition).finishedBy(commit)));
-ledgers[number].excuseRepeats();
-}
-} else {
-inTransaction[number].committed(commit);
-}
-log(partition).committed = commit;
-}
+    void commitTransaction(TopicPartition partition, OffsetAndMetadata commit) {
+        int number = partition.partition();
+        if (restarting[number]) {
+            restarting[number] = false;
+            if (inTransaction[number] == ledgers[number]) {
+                ledgers[number].end();
+                begin(new Ledger(log(partition), scenario, log(partition).finishedBy(commit)));
+                ledgers[number].excuseRepeats();
+            }
+        } else {
+            inTransaction[number].committed(commit);
+        }
+        log(partition).committed = commit;
+    }
 
-/** Dispatch is about to go back to the partition's last commit. It commits that again before the first call. */
-void expectRestart(TopicPartition partition) {
-restarting[partition.partition()] = owners[partition.partition()] != null;
-ledgers[partition.partition()].excuseRepeats();
-}
+    /** Dispatch is about to go back to the partition's last commit. It commits that again before the first call. */
+    void expectRestart(TopicPartition partition) {
+        restarting[partition.partition()] = owners[partition.partition()] != null;
+        ledgers[partition.partition()].excuseRepeats();
+    }
 
-/** As on a real coordinator, a current generation passes whatever partitions it commits. */
-boolean isCurrent(ConsumerGroupMetadata identity) {
-return members.stream().anyMatch(member -> member.identity().equals(identity));
-}
+    boolean isRestarting(SimulatedLog log) {
+        return restarting[log.partition.partition()];
+    }
+
+    /** As on a real coordinator, a current generation passes whatever partitions it commits. */
+    boolean isCurrent(ConsumerGroupMetadata identity) {
+        return members.stream().anyMatch(member -> member.identity().equals(identity));
+    }
 
     int metadataChars() {
         return scenario.metadataChars();

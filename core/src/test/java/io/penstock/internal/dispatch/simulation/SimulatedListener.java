@@ -39,7 +39,7 @@ final class SimulatedListener implements RecordHandler, Publisher {
     private final Agenda agenda;
     private final Scenario scenario;
     private final Conditions conditions;
-private final SimulatedOutput output;
+    private final SimulatedOutput output;
     private final Ledger[] ledgers;
     private final List<Visit> open = new ArrayList<>();
     /** The ledger under which each record was last called or given up, since its letter may come after a seek. */
@@ -83,7 +83,7 @@ private final SimulatedOutput output;
     }
 
     SimulatedListener(Agenda agenda, Scenario scenario, Conditions conditions, SimulatedOutput output) {
-this.output = output;
+        this.output = output;
         this.agenda = agenda;
         this.scenario = scenario;
         this.conditions = conditions;
@@ -109,10 +109,10 @@ this.output = output;
         return scenario.completion() == Scenario.Completion.ACKNOWLEDGMENT;
     }
 
-@Override
-public boolean publishes() {
-return scenario.publishes();
-}
+    @Override
+    public boolean publishes() {
+        return scenario.publishes();
+    }
 
     /** A thread has claimed this call. */
     Visit begin(Call call) {
@@ -192,23 +192,29 @@ return scenario.publishes();
         }
         if (completion == Scenario.Completion.ACKNOWLEDGMENT && visit.error == null) {
             acknowledgeLater(visit, call.acknowledgment());
-return returned(visit);
+            return returned(visit);
         }
         end(visit, false);
         if (visit.error != null) {
             throw visit.error;
-}
-return returned(visit);
-}
+        }
+        return returned(visit);
+    }
 
-private CompletionStage<?> returned(Visit visit) {
-return scenario.publishes() ? CompletableFuture.completedFuture(resultsOf(visit)) : null;
-}
+    private CompletionStage<?> returned(Visit visit) {
+        return scenario.publishes() ? CompletableFuture.completedFuture(resultsOf(visit)) : null;
+    }
 
-private List<ProducerRecord<byte[], byte[]>> resultsOf(Visit visit) {
-return !scenario.publishes() ? null : IntStream.range(0, visit.entries.size())
-.mapToObj(i -> output.result(visit.under.get(i), visit.entries.get(i), () -> visit.error == null && !open.contains(visit))).toList();
-}
+    private List<ProducerRecord<byte[], byte[]>> resultsOf(Visit visit) {
+        return !scenario.publishes()
+                ? null
+                : IntStream.range(0, visit.entries.size())
+                        .mapToObj(i -> output.result(
+                                visit.under.get(i),
+                                visit.entries.get(i),
+                                () -> visit.error == null && !open.contains(visit)))
+                        .toList();
+    }
 
     private void acknowledgeLater(Visit visit, Acknowledgment acknowledgment) {
         boolean cumulative = scenario.acknowledgesCumulatively();
@@ -249,9 +255,9 @@ return !scenario.publishes() ? null : IntStream.range(0, visit.entries.size())
         }
     }
 
-private boolean canSucceedAlone(Visit visit) {
-return visit.entries.size() == 1 || !scenario.publishes();
-}
+    private boolean canSucceedAlone(Visit visit) {
+        return visit.entries.size() == 1 || !scenario.publishes();
+    }
 
     /** A record that is in a call, or one of the first few that are not finished. Null if there is none. */
     Entry pickToGiveUp(Ledger ledger) {
@@ -283,8 +289,9 @@ return visit.entries.size() == 1 || !scenario.publishes();
     }
 
     @Override
-    public CompletableFuture<List<ProducerRecord<byte[], byte[]>>> sendLetter(RecordBlock block, int index, RecordInfo info, FailureDescription diagnosis) {
-CompletableFuture<List<ProducerRecord<byte[], byte[]>>> done = new CompletableFuture<>();
+    public CompletableFuture<List<ProducerRecord<byte[], byte[]>>> sendLetter(
+            RecordBlock block, int index, RecordInfo info, FailureDescription diagnosis) {
+        CompletableFuture<List<ProducerRecord<byte[], byte[]>>> done = new CompletableFuture<>();
         Entry entry = ledgers[info.partition()].log.entryOf(info);
         Ledger ledger = lastLedgers.get(entry);
         ledger.letterSent(entry);
@@ -297,37 +304,37 @@ CompletableFuture<List<ProducerRecord<byte[], byte[]>>> done = new CompletableFu
                 }
                 ledger.givenUp(entry);
                 if (scenario.isTransactional()) {
-done.complete(List.of(output.result(ledger, entry, () -> true)));
-} else {
-ledger.log.published[entry.id()]++;
-done.complete(List.of());
-}
-}
-});
-return done;
-}
+                    done.complete(List.of(output.result(ledger, entry, () -> true)));
+                } else {
+                    ledger.log.published[entry.id()]++;
+                    done.complete(List.of());
+                }
+            }
+        });
+        return done;
+    }
 
-@Override
-public boolean admits(List<ProducerRecord<byte[], byte[]>> results) {
-return scenario.completion() == Scenario.Completion.ACKNOWLEDGMENT || !agenda.oneIn(10);
-}
+    @Override
+    public boolean admits(List<ProducerRecord<byte[], byte[]>> results) {
+        return scenario.completion() == Scenario.Completion.ACKNOWLEDGMENT || !agenda.oneIn(10);
+    }
 
-@Override
-public CompletableFuture<Boolean> check(List<ProducerRecord<byte[], byte[]>> results) {
-CompletableFuture<Boolean> inDoubt = new CompletableFuture<>();
-agenda.after(agenda.hiccup(), () -> inDoubt.complete(agenda.oneIn(2)));
-return inDoubt;
-}
+    @Override
+    public CompletableFuture<Boolean> check(List<ProducerRecord<byte[], byte[]>> results) {
+        CompletableFuture<Boolean> inDoubt = new CompletableFuture<>();
+        agenda.after(agenda.hiccup(), () -> inDoubt.complete(agenda.oneIn(2)));
+        return inDoubt;
+    }
 
-@Override
-public ResultSender resultSender(String clientId) {
-return output;
-}
+    @Override
+    public ResultSender resultSender(String clientId) {
+        return output;
+    }
 
-@Override
-public TransactionSender transactionSender(String clientId, String instanceId) {
-return output;
-}
+    @Override
+    public TransactionSender transactionSender(String clientId, String instanceId) {
+        return output;
+    }
 
     @Override
     public CompletableFuture<Void> close() {

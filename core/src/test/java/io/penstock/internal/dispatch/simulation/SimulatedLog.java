@@ -68,11 +68,11 @@ final class SimulatedLog {
     private long end;
     OffsetAndMetadata committed;
 
-/** How many results and letters of each record a reader has seen. */
-final int[] published = new int[1024];
+    /** How many results and letters of each record a reader has seen. */
+    final int[] published = new int[1024];
 
-/** Where users have sought to. Each seek allows the records from there on to be published once more. */
-final List<Long> seeks = new ArrayList<>();
+    /** Where users have sought to. Each seek allows the records from there on to be published once more. */
+    final List<Long> seeks = new ArrayList<>();
 
     SimulatedLog(int number, Scenario scenario, SplittableRandom dice) {
         partition = new TopicPartition("topic", number);

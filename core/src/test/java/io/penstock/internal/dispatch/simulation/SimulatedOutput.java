@@ -92,7 +92,10 @@ final class SimulatedOutput implements ResultSender, TransactionSender {
             Map<TopicPartition, OffsetAndMetadata> offsets,
             ConsumerGroupMetadata member) {
         return later(() -> {
-            int longest = offsets.values().stream().mapToInt(commit -> commit.metadata().length()).max().orElseThrow();
+            int longest = offsets.values().stream()
+                    .mapToInt(commit -> commit.metadata().length())
+                    .max()
+                    .orElseThrow();
             if (!group.isCurrent(member)) {
                 return new SendOutcome.Failed(new CommitFailedException(), Set.of());
             }

@@ -39,7 +39,7 @@ public final class Simulation {
     private final Agenda agenda;
     private final Scenario scenario;
     private final SimulatedGroup group;
-private final SimulatedOutput output;
+    private final SimulatedOutput output;
     private final SimulatedListener.Conditions conditions = new SimulatedListener.Conditions();
     private final List<SimulatedProcess> processes = new ArrayList<>();
     private final List<CompletableFuture<?>> requests = new ArrayList<>();
@@ -52,7 +52,7 @@ private final SimulatedOutput output;
         agenda = new Agenda(seed);
         scenario = Scenario.of(agenda.dice);
         group = new SimulatedGroup(agenda, scenario);
-output = new SimulatedOutput(agenda, scenario, group);
+        output = new SimulatedOutput(agenda, scenario, group);
     }
 
     /** Throws an error that names the seed if anything is wrong. */
@@ -132,7 +132,7 @@ output = new SimulatedOutput(agenda, scenario, group);
                 .consumers(scenario.consumers())
                 .onFailure(scenario.onFailure())
                 .output(new DispatchSettings.Output(null, scenario.isTransactional(), Map.of()))
-.batchMaxSize(6)
+                .batchMaxSize(6)
                 .batchMaxWait(Duration.ofMillis(agenda.oneIn(3) ? 20 : 0))
                 .retry(new DispatchSettings.Retry(
                         2, SimulatedListener.FIRST_DELAY, 4, Duration.ofMillis(600), List.of()))
@@ -182,8 +182,8 @@ output = new SimulatedOutput(agenda, scenario, group);
             }
             case 11, 12 -> changePosition(log, owner);
             case 16, 17, 18 -> output.troubleFor(aWhile);
-case 19 -> group.members().forEach(SimulatedEngine::nextGeneration);
-default -> giveUp(log, owner);
+            case 19 -> group.members().forEach(SimulatedEngine::nextGeneration);
+            default -> giveUp(log, owner);
         }
     }
 
@@ -198,21 +198,22 @@ default -> giveUp(log, owner);
     private void changePosition(SimulatedLog log, SimulatedEngine owner) {
         if (scenario.logChanges() == Scenario.LogChanges.CUTS) {
             // A partition that is handed over while it finds its way after a cut has no position to commit.
-if (group.ledger(log) != null) {
-group.ledger(log).excuseRepeats();
-}
-log.cut();
+            if (group.ledger(log) != null) {
+                group.ledger(log).excuseRepeats();
+            }
+            log.cut();
             group.logChanged();
         } else if (owner != null) {
             long target = agenda.dice.nextLong(log.start(), log.end() + 1);
             log.seeks.add(target);
-requests.add(owner.process.runtime.seek(log.partition, SeekTarget.offset(target)));
+            requests.add(owner.process.runtime.seek(log.partition, SeekTarget.offset(target)));
         }
     }
 
     private void giveUp(SimulatedLog log, SimulatedEngine owner) {
         Ledger ledger = group.ledger(log);
-        Entry entry = owner == null ? null : owner.process.listener.pickToGiveUp(ledger);
+        // Until a restart is committed, it is open which ledger a request would belong to.
+        Entry entry = owner == null || group.isRestarting(log) ? null : owner.process.listener.pickToGiveUp(ledger);
         if (entry == null) {
             return;
         }
@@ -231,7 +232,7 @@ requests.add(owner.process.runtime.seek(log.partition, SeekTarget.offset(target)
         conditions.outageUntil = 0;
         conditions.lettersRefusedUntil = 0;
         group.refuseCommitsFor(0);
-output.troubleFor(0);
+        output.troubleFor(0);
         await(
                 "the stops have ended",
                 () -> processes.stream()
@@ -319,8 +320,8 @@ output.troubleFor(0);
     private void checkBudget() {
         long histories = 500L * conditions.failed.size();
         // The calls that are under way when the room for results runs out still add theirs.
-long results = scenario.publishes() ? 2 * scenario.stageBytes() + 3 * scenario.largestChunk() : 0;
-long most = scenario.stageBytes() + 3 * scenario.largestChunk() + histories + results;
+        long results = scenario.publishes() ? 2 * scenario.stageBytes() + 3 * scenario.largestChunk() : 0;
+        long most = scenario.stageBytes() + 3 * scenario.largestChunk() + histories + results;
         for (SimulatedEngine engine : group.members()) {
             long bytes = engine.member.dispatcher().bytes();
             if (bytes > most || bytes < 0) {

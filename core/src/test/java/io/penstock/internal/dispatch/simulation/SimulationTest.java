@@ -63,13 +63,13 @@ class SimulationTest {
                         + "if ((reclaim && (queue.isPaused() || queue.histories().size() > 0)) ||;stands still",
                 "any seek's answer is taken for the latest one's;partition.PendingSeek;feed.start().seekToken() == token;true;Replay with",
                 "an interrupted call that succeeds is given up;outcome.Outcomes;"
-+ "inseparable || delivery.record().request() == null;beganAt > 0;both succeeded and",
-"a commit does not wait for its results;partition.OffsetCommits;"
-+ "return courier == null ?;return wait != null ?;not published",
-"a commit of unknown outcome is taken for an abort;partition.CommitEntry;"
-+ "found != null && saysTheSame(found);found == null && committed == null;published twice",
-"a partition goes while its transaction is under way;partition.TransactionCommits;"
-+ "return rounds.current();return CompletableFuture.completedFuture(null);Replay with"
+                        + "inseparable || delivery.record().request() == null;beganAt > 0;both succeeded and",
+                "a commit does not wait for its results;partition.OffsetCommits;"
+                        + "return courier == null ?;return wait != null ?;not published",
+                "a commit of unknown outcome is taken for an abort;partition.CommitEntry;"
+                        + "found != null && saysTheSame(found);found == null && committed == null;published twice",
+                "a partition goes while its transaction is under way;partition.TransactionCommits;"
+                        + "return rounds.current();return CompletableFuture.completedFuture(null);Replay with"
             })
     void itCatchesAFaultThatIsPutBack(
             String fault, String type, String original, String broken, String message, @TempDir Path directory)
