@@ -13,7 +13,7 @@ public final class ProducerConflicts {
 
     private ProducerConflicts() {}
 
-    /** @throws IllegalArgumentException whose message begins with the name of the setting to change */
+    /** Throws an IllegalArgumentException whose message begins with the name of the setting to change. */
     public static void check(DispatchSettings settings) {
         Map<String, Object> config = ProducerSettings.results(settings, settings.id());
         if ((Boolean) ClientValues.parsed(KEYS, config, ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG)) {
@@ -26,11 +26,6 @@ public final class ProducerConflicts {
                     number(config, ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION) <= MAX_IDEMPOTENT_IN_FLIGHT,
                     ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION,
                     "be at most " + MAX_IDEMPOTENT_IN_FLIGHT + ordered);
-        } else {
-            require(
-                    !settings.output().transactional(),
-                    ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG,
-                    "be true under exactly-once: kafka");
         }
         long oneTry = number(config, ProducerConfig.LINGER_MS_CONFIG)
                 + number(config, ProducerConfig.REQUEST_TIMEOUT_MS_CONFIG);
