@@ -27,20 +27,19 @@ record CommitEntry(
         return assignment.keeps(results);
     }
 
-    /** Whether the group's offsets prove that it has been committed. They cannot if it says what was there before. */
+    /**
+     * Whether the group's offsets say what this does. They may have said so before, after a seek or a cut in the log. The
+     * results then belong to records that are gone or come again, so taking them for stored loses nothing.
+     */
     boolean isShownBy(Map<TopicPartition, OffsetAndMetadata> committed) {
         OffsetAndMetadata found = committed.get(feed.partition());
         return found != null
-                && saysTheSame(found)
-                && !assignment.lastCommit().filter(this::saysTheSame).isPresent();
-    }
-
-    private boolean saysTheSame(OffsetAndMetadata other) {
-        return other.offset() == offset.offset() && other.metadata().equals(offset.metadata());
+                && found.offset() == offset.offset()
+                && found.metadata().equals(offset.metadata());
     }
 
     void confirm() {
-        assignment.committed(feed.topicId(), progress, offset);
+        assignment.committed(feed.topicId(), progress);
         stored.confirm(offset);
     }
 

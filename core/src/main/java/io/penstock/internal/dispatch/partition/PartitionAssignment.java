@@ -16,11 +16,9 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
@@ -68,7 +66,6 @@ final class PartitionAssignment {
     /** What the broker has stored, or else where the first work began. */
     private @Nullable Progress restartPoint;
 
-    private @Nullable OffsetAndMetadata lastCommit;
     private Uuid topicId = Uuid.ZERO_UUID;
     private @Nullable Cut cut;
     /** Completes when the user's latest seek is committed. */
@@ -138,14 +135,9 @@ final class PartitionAssignment {
         return results == those && !ended;
     }
 
-    Optional<OffsetAndMetadata> lastCommit() {
-        return Optional.ofNullable(lastCommit);
-    }
-
-    void committed(Uuid ofTopic, Progress progress, OffsetAndMetadata commit) {
+    void committed(Uuid ofTopic, Progress progress) {
         if (topicId.equals(ofTopic)) {
             restartPoint = progress;
-            lastCommit = commit;
         }
     }
 
@@ -189,7 +181,7 @@ final class PartitionAssignment {
     /** The topic was created anew, so no offset that was known or asked for means anything. */
     private void startOver(PartitionFeed feed) {
         restartPoint = null;
-        lastCommit = null;
+
         discardWork();
         cut = null;
         failUsersSeek(partition + " has been deleted and created again");
@@ -298,8 +290,7 @@ final class PartitionAssignment {
         Progress start = work.progress();
         restartPoint = restartPoint == null ? start : restartPoint;
         if (feed.start().origin() == PartitionFeed.Origin.COMMITTED) {
-            lastCommit = new OffsetAndMetadata(
-                    feed.start().position().offset(), feed.start().metadata());
+
             progress.confirm(
                     start.toCommit(feed.topicId(), context.metadataLimit().chars()));
         } else {

@@ -226,7 +226,8 @@ final class TransactionCommits implements ProgressStore {
                             if (error != null) {
                                 return end(transaction, new SendOutcome.Unknown(Causes.unwrap(error)));
                             }
-                            boolean committed = live.stream().anyMatch(entry -> entry.isShownBy(found));
+                            boolean committed =
+                                    !live.isEmpty() && live.stream().allMatch(entry -> entry.isShownBy(found));
                             end(
                                     transaction,
                                     committed

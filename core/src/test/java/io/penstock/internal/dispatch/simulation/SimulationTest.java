@@ -67,7 +67,7 @@ class SimulationTest {
                 "a commit does not wait for its results;partition.OffsetCommits;"
                         + "return courier == null ?;return wait != null ?;not published",
                 "a commit of unknown outcome is taken for an abort;partition.CommitEntry;"
-                        + "found != null && saysTheSame(found);found == null && committed == null;published twice",
+                        + "return found != null;return committed == null && found != null;published twice",
                 "a partition goes while its transaction is under way;partition.TransactionCommits;"
                         + "return rounds.current();return CompletableFuture.completedFuture(null);Replay with"
             })
