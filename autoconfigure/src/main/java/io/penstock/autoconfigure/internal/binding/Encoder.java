@@ -8,7 +8,11 @@ import org.jspecify.annotations.Nullable;
 @FunctionalInterface
 interface Encoder {
 
-    /** @param headers the result's own, to which a serializer may add; null unless {@link #writesHeaders} */
+    /**
+     * Gives null where a serializer does.
+     *
+     * @param headers the result's own, to which a serializer may add; may be null unless {@link #writesHeaders}
+     */
     byte @Nullable [] encode(String topic, @Nullable Headers headers, Object content) throws InterruptedException;
 
     default boolean writesHeaders() {

@@ -83,6 +83,7 @@ final class PlainEncoder implements Encoder {
         return asText(type).map(text -> text.andThen(written -> written.getBytes(UTF_8)));
     }
 
+    @SuppressWarnings("JavaUtilDate") // The type is the listener's choice, and java.sql.Date has no toInstant.
     private Optional<Function<Object, String>> asText(Class<?> type) {
         if (CharSequence.class.isAssignableFrom(type) || type == UUID.class) {
             return Optional.of(Object::toString);
