@@ -80,7 +80,7 @@ public final class SpringKafkaPublishing {
             @SuppressWarnings("unchecked")
             KafkaTemplate<String, V> template = beans.getBean(KafkaTemplate.class);
             for (ConsumerRecord<String, V> record : records) {
-                var unused = template.send(topic, record.key(), call.apply(record.value()));
+                template.send(topic, record.key(), call.apply(record.value()));
             }
             if (!template.isTransactional()) {
                 // Offsets are committed next, and must not get ahead of the results.
