@@ -25,6 +25,8 @@
   <properties>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
+    <!-- A trial of exactly-once takes long, so each old broker has it under one Boot release only. -->
+    <exactly-once.broker>none</exactly-once.broker>
   </properties>
 
   <dependencies>
@@ -36,6 +38,14 @@
     <dependency>
       <groupId>io.penstock</groupId>
       <artifactId>penstock-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <!-- For the history checker. -->
+    <dependency>
+      <groupId>io.penstock</groupId>
+      <artifactId>penstock-core</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
       <scope>test</scope>
     </dependency>
     <!-- These three only order the build: they write the class paths of the old brokers. -->
@@ -103,6 +113,7 @@
           <systemPropertyVariables>
             <expected.boot>${spring-boot.version}</expected.boot>
             <expected.kafka-clients>${expected.kafka-clients}</expected.kafka-clients>
+            <exactly-once.broker>${exactly-once.broker}</exactly-once.broker>
           </systemPropertyVariables>
         </configuration>
       </plugin>

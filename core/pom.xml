@@ -59,4 +59,28 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <!-- The compatibility tests run the history checker against old brokers. -->
+            <id>history-checker</id>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>io/penstock/internal/dispatch/history/**</include>
+                <include>io/penstock/internal/dispatch/Mode.class</include>
+                <include>logback-test.xml</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -14,5 +14,6 @@
   <properties>
     <spring-boot.version>4.0.10</spring-boot.version>
     <expected.kafka-clients>4.1.2</expected.kafka-clients>
+    <exactly-once.broker>KAFKA_3_9</exactly-once.broker>
   </properties>
 </project>

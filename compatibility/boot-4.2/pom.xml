@@ -14,5 +14,6 @@
   <properties>
     <spring-boot.version>4.2.0</spring-boot.version>
     <expected.kafka-clients>4.4.0</expected.kafka-clients>
+    <exactly-once.broker>KAFKA_2_8</exactly-once.broker>
   </properties>
 </project>

@@ -65,6 +65,11 @@ public final class KafkaCluster extends KafkaClients {
         nodes.forEach(Broker::kill);
     }
 
+    public void killAndStartAll() {
+        killAll();
+        startAll();
+    }
+
     /**
      * Cuts one broker off from the controller alone, and waits until the other running brokers have dropped it. It goes
      * on answering clients with what it knew before, and still takes itself for the leader of its partitions.

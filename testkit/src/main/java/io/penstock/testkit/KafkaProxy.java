@@ -20,6 +20,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData;
 import org.apache.kafka.common.message.MetadataResponseData;
+import org.apache.kafka.common.message.ProduceResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 
@@ -123,7 +124,8 @@ public final class KafkaProxy implements AutoCloseable {
 
     /** Replaces the brokers' ports in a response with the proxy's. */
     byte[] redirect(ProxiedRequest request, byte[] frame) {
-        boolean mayNameAnotherLeader = request.api() == ApiKeys.FETCH && frontsByBrokerPort.size() > 1;
+        boolean mayNameAnotherLeader =
+                (request.api() == ApiKeys.FETCH || request.api() == ApiKeys.PRODUCE) && frontsByBrokerPort.size() > 1;
         if (request.api() != ApiKeys.METADATA && request.api() != ApiKeys.FIND_COORDINATOR && !mayNameAnotherLeader) {
             return frame;
         }
@@ -135,6 +137,8 @@ public final class KafkaProxy implements AutoCloseable {
             found.coordinators().forEach(node -> node.setPort(frontPort(node.port())));
         } else if (response instanceof FetchResponseData fetched) {
             fetched.nodeEndpoints().forEach(node -> node.setPort(frontPort(node.port())));
+        } else if (response instanceof ProduceResponseData produced) {
+            produced.nodeEndpoints().forEach(node -> node.setPort(frontPort(node.port())));
         }
         return request.encodeResponse(response, request.version());
     }

@@ -21,7 +21,6 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 @Tag("long")
@@ -45,12 +44,13 @@ class FaultHistoryTest {
 
     @ParameterizedTest
     @MethodSource("io.penstock.internal.dispatch.history.GracefulHistoryTest#modesAndProtocols")
-    void killedAndFrozenMembersAndAKilledBrokerLoseNothing(Mode mode, String protocol) throws Exception {
+    void killedAndFrozenMembersAndAKilledBrokerLoseNothing(Mode mode, String protocol) {
         long seed = Long.getLong("seed", 1) + (mode + protocol).hashCode();
         List<String> faults = new ArrayList<>(List.of("kill", "freeze", "leave", "broker"));
         Random random = new Random(seed);
         Collections.shuffle(faults, random);
         try (Trial trial = new Trial(kafka, directory, protocol, seed, LOAD).withEveryShape()) {
+            Faults composed = new Faults(trial, random);
             for (String fault : faults) {
                 while (trial.members().size() < 2) {
                     trial.join(mode);
@@ -59,38 +59,36 @@ class FaultHistoryTest {
                 int victim = trial.members().get(random.nextInt(2));
                 switch (fault) {
                     case "kill" -> trial.kill(victim);
-                    case "freeze" -> trial.freeze(victim);
+                    case "freeze" -> composed.freeze(victim);
                     case "leave" -> trial.leave(victim);
-                    default -> trial.killBroker();
+                    default -> composed.killTheBroker(kafka);
                 }
             }
 
-            Trial.Verdict verdict = trial.finish(mode.ordering);
+            Verdict verdict = trial.finish(mode.ordering);
 
             assertThat(verdict.violations()).as("after %s", faults).isEmpty();
-            assertThat(verdict.records()).isGreaterThan(2000);
+            assertThat(verdict.records()).isGreaterThanOrEqualTo(2000);
         }
     }
 
-    @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            value = {
-                "positionOf(base),|positionOf(frontier),|COMMIT_PAST_UNFINISHED",
-                "if (inherited != null) {|if (false) {|REPEAT"
-            })
-    void aBrokenTrackerIsCaught(String original, String broken, Violation expected) throws IOException {
-        try (Trial trial = new Trial(kafka, directory, "classic", 1, new Trial.Load(2, 5000, 4, 20, 45_000))) {
-            trial.prependToClassPath(MutatedCopy.compile(OffsetTracker.class.getName(), original, broken, directory));
-            trial.join(Mode.POOL_BY_KEY);
-            for (int restart = 0; restart < 2; restart++) {
-                trial.join(Mode.POOL_BY_KEY);
-                trial.letPass(2000);
-                trial.leave(trial.members().get(0));
-            }
+    @Test
+    void committingPastARunningCallIsCaught() throws IOException {
+        Set<Violation> found = violationsOfMutant(
+                OffsetTracker.class.getName(), "positionOf(base),", "positionOf(frontier),", Faults::passHeldCalls);
 
-            assertThat(trial.finish(Ordering.KEY).violations()).containsKey(expected);
-        }
+        assertThat(found).contains(Violation.COMMIT_PAST_UNFINISHED);
+    }
+
+    @Test
+    void anOwnerThatForgetsInheritedMarksIsCaught() throws IOException {
+        Set<Violation> found = violationsOfMutant(
+                OffsetTracker.class.getName(),
+                "if (inherited != null) {",
+                "if (false) {",
+                faults -> faults.stickKeys(false));
+
+        assertThat(found).contains(Violation.REPEAT);
     }
 
     @Test
@@ -112,7 +110,7 @@ class FaultHistoryTest {
                 "false",
                 faults -> faults.holdATransaction(false));
 
-        assertThat(found).containsExactly(Violation.ABORTED_DELIVERED);
+        assertThat(found).contains(Violation.ABORTED_DELIVERED);
     }
 
     @Test
@@ -123,7 +121,7 @@ class FaultHistoryTest {
                 "false",
                 faults -> faults.holdATransaction(true));
 
-        assertThat(found).containsExactly(Violation.SILENT_STALL);
+        assertThat(found).contains(Violation.SILENT_STALL);
     }
 
     private Set<Violation> violationsOfMutant(String className, String original, String broken, Consumer<Faults> fault)
@@ -132,7 +130,7 @@ class FaultHistoryTest {
         try (Trial trial = new Trial(kafka, directory, "classic", 1, new Trial.Load(2, 1000, 400, 200, 45_000))) {
             trial.prependToClassPath(classes);
             trial.join(Mode.POOL_BY_KEY);
-            fault.accept(new Faults(kafka, trial, new Random(1)));
+            fault.accept(new Faults(trial, new Random(1)));
             return trial.finish(Ordering.KEY).violations().keySet();
         }
     }

@@ -1,6 +1,7 @@
 package io.penstock.internal.dispatch.history;
 
-import static io.penstock.internal.dispatch.history.Trial.eventually;
+import static io.penstock.internal.dispatch.history.Waits.eventually;
+import static io.penstock.internal.dispatch.history.Waits.happens;
 
 import io.penstock.internal.dispatch.Mode;
 import io.penstock.testkit.KafkaClients;
@@ -8,13 +9,12 @@ import io.penstock.testkit.KafkaCluster;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
-import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.ConsumerGroupDescription;
+import org.apache.kafka.clients.admin.ListTopicsOptions;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.common.GroupState;
 import org.awaitility.core.ConditionFactory;
-import org.awaitility.core.ConditionTimeoutException;
 
 /** The faults that take several steps. A seed picks their details, and each has ended when its method returns. */
 final class Faults {
@@ -24,15 +24,13 @@ final class Faults {
 
     private static final int NOBODY = -1;
 
-    private final KafkaCluster kafka;
     private final Trial trial;
     private final Random random;
     private int spared = NOBODY;
     private int staticMembers;
     private int heldRebalances;
 
-    Faults(KafkaCluster kafka, Trial trial, Random random) {
-        this.kafka = kafka;
+    Faults(Trial trial, Random random) {
         this.trial = trial;
         this.random = random;
     }
@@ -110,7 +108,7 @@ final class Faults {
     private int holdUpARebalance(int slow) {
         eventually().ignoreExceptions().until(() -> allHaveJoined(true));
         trial.switches.holdCallsOf(slow);
-        awaitAlarm(List.of(slow));
+        awaitAlarm(slow);
         int newcomer = trial.launch(anyMember());
         ConditionFactory forASecond =
                 eventually().ignoreExceptions().atMost(Duration.ofSeconds(45)).during(Duration.ofSeconds(1));
@@ -119,7 +117,7 @@ final class Faults {
     }
 
     private boolean allHaveJoined(boolean settled) {
-        ConsumerGroupDescription group = kafka.describeGroup(trial.workload.group());
+        ConsumerGroupDescription group = trial.kafka.describeGroup(trial.workload.group());
         int assigned = group.members().stream()
                 .mapToInt(member -> member.assignment().topicPartitions().size())
                 .sum();
@@ -129,22 +127,42 @@ final class Faults {
                                 && assigned == trial.partitions().size());
     }
 
-    /** Waits until these members report a stall that may have begun now, or have been silent for too long. */
-    private void awaitAlarm(List<Integer> members) {
+    /** Waits until the member reports a stall that may have begun now, or has been silent for too long. */
+    private void awaitAlarm(int member) {
         long from = System.nanoTime() + LivenessChecker.STALL_TIMEOUT.toNanos();
         happens(
                 eventually().atMost(LivenessChecker.LONGEST_SILENCE.plusSeconds(5)),
-                () -> members.stream().allMatch(member -> trial.hasAlarmedSince(member, from)));
+                () -> samplesSince(member, from).stream().anyMatch(StatusSample::alarmed));
     }
 
-    /** For what is left to the checker, or to the test, to judge. */
-    private static boolean happens(ConditionFactory wait, Callable<Boolean> condition) {
-        try {
-            wait.until(condition);
-            return true;
-        } catch (ConditionTimeoutException notInTime) {
-            return false;
+    private List<StatusSample> samplesSince(int member, long time) {
+        return trial.journal(member).statusSamples().stream()
+                .filter(sample -> sample.at() > time)
+                .toList();
+    }
+
+    /**
+     * Waits until each member has reported the standstill that begins now, has no partition, or has been silent since
+     * its last call for so long that the checker will object.
+     */
+    private void awaitAlarmsOrSilence() {
+        long from = System.nanoTime();
+        for (int member : trial.members()) {
+            int mark = trial.journal(member).mark();
+            eventually()
+                    .until(() -> samplesSince(member, from + LivenessChecker.STALL_TIMEOUT.toNanos()).stream()
+                                    .anyMatch(sample -> sample.alarmed() || sample.owned() == 0)
+                            || isSilentSinceItsLastCall(member, mark, from));
         }
+    }
+
+    private boolean isSilentSinceItsLastCall(int member, int mark, long from) {
+        long lastCall = trial.journal(member).attemptsSince(mark, member).stream()
+                .mapToLong(Attempt::end)
+                .reduce(from, Math::max);
+        List<StatusSample> samples = samplesSince(member, lastCall);
+        return trial.partitions().stream()
+                .anyMatch(partition -> LivenessChecker.showASilence(partition.partition(), samples));
     }
 
     /** The traffic piles up behind a transaction in every partition, until the members report the stall. */
@@ -153,7 +171,7 @@ final class Faults {
         trial.drain();
         trial.traffic.resume();
         try (Producer<byte[], byte[]> producer = trial.traffic.openTransaction(random)) {
-            awaitAlarm(trial.members());
+            awaitAlarmsOrSilence();
             if (commit) {
                 producer.commitTransaction();
             } else {
@@ -164,17 +182,11 @@ final class Faults {
 
     /** The busiest keys are stuck while one member parks them and another takes them over. Then they heal. */
     void stickKeys(boolean kill) {
-        trial.switches.stickKeysBelow(8 + random.nextInt(8));
+        stickTheBusiestKeys();
         int parker = trial.join(tightPool(""));
         // Only a pool lets other keys pass.
         othersThan(parker).forEach(trial::leave);
-        eventually()
-                .alias("parked keys in every partition")
-                .until(() ->
-                        latestCommits().allMatch(commit -> !commit.parkedKeys().isEmpty()));
-        for (int partition = 0; partition < trial.partitions().size(); partition++) {
-            awaitPassing(partition, trial.traffic.latestCommit(partition));
-        }
+        awaitParking();
         trial.join(anyMember());
         letSomePass();
         end(parker, kill);
@@ -182,19 +194,52 @@ final class Faults {
         trial.switches.healKeys();
     }
 
+    /** Keys stay parked until the caller heals them. All members must be pools. */
+    void parkKeys() {
+        stickTheBusiestKeys();
+        awaitParking();
+    }
+
+    private void stickTheBusiestKeys() {
+        trial.switches.stickKeysBelow(8 + random.nextInt(8));
+    }
+
+    private void awaitParking() {
+        eventually()
+                .alias("parked keys in every partition")
+                .until(() ->
+                        latestCommits().allMatch(commit -> !commit.parkedKeys().isEmpty()));
+        List<Long> reached = latestCommits().map(PartitionHistory.Commit::reach).toList();
+        trial.group.awaitCommitsPast(reached, PASSING);
+    }
+
+    /** One call of each partition of the only member, a pool, does not return until other keys have been committed. */
+    void passHeldCalls() {
+        trial.switches.holdCallsOf(trial.members().get(0));
+        trial.group.awaitCommitsPast(
+                trial.partitions().stream().map(trial.kafka::endOffset).toList(), PASSING);
+        trial.switches.releaseCalls();
+    }
+
     private Stream<PartitionHistory.Commit> latestCommits() {
         return trial.partitions().stream().map(partition -> trial.traffic.latestCommit(partition.partition()));
     }
 
-    private void awaitPassing(int partition, PartitionHistory.Commit since) {
-        eventually()
-                .alias("other keys to pass the parked ones")
-                .until(() -> trial.traffic.latestCommit(partition).reach() >= since.reach() + PASSING);
+    /** The member's session runs out while it is frozen. */
+    void freeze(int member) {
+        trial.freezePastItsSession(member);
+        trial.thaw(member);
+    }
+
+    /** A member that stopped before it had found the broker again could not commit, so this waits for them all. */
+    void killTheBroker(KafkaCluster kafka) {
+        kafka.killAndStartAll();
+        trial.group.awaitProgress();
     }
 
     /** The group's coordinator stays cut off until the members have committed later records of every partition. */
-    void cutOffTheCoordinator() {
-        awaitAllReplicasInSync();
+    void cutOffTheCoordinator(KafkaCluster kafka) {
+        awaitAllReplicasInSync(kafka);
         int stale = kafka.describeGroup(trial.workload.group()).coordinator().id();
         kafka.cutOffFromController(stale);
         try (KafkaClients healthy = kafka.clientsWithout(stale)) {
@@ -208,16 +253,15 @@ final class Faults {
         } finally {
             kafka.reconnectToController();
         }
-        awaitAllReplicasInSync();
+        awaitAllReplicasInSync(kafka);
     }
 
-    private void awaitAllReplicasInSync() {
-        String topic = trial.workload.topic();
+    static void awaitAllReplicasInSync(KafkaCluster kafka) {
         eventually()
                 .ignoreExceptions()
-                .until(() -> Stream.of(topic, topic + "-dlt", "__consumer_offsets")
+                .until(() -> kafka.admin().listTopics(new ListTopicsOptions().listInternal(true)).names().get().stream()
                         .flatMap(name -> kafka.describe(name).partitions().stream())
                         .allMatch(partition ->
-                                partition.isr().size() == kafka.brokers().size()));
+                                partition.isr().size() == partition.replicas().size()));
     }
 }

@@ -7,17 +7,10 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 
 /** Holds one partition's history against the promises of what must never happen. */
 final class HistoryChecker {
-
-    /** A member may act on a partition that it has lost for this long before and after the loss is noted. */
-    private static final long EXCUSE_NANOS = TimeUnit.SECONDS.toNanos(30);
-
-    /** The member was killed or frozen, or reported that it had lost its partitions. */
-    record Mishap(int member, long at) {}
 
     /** The first example of each violation. */
     final Map<Violation, String> violations = new EnumMap<>(Violation.class);
@@ -132,9 +125,7 @@ final class HistoryChecker {
     }
 
     private boolean isExcused(Attempt attempt) {
-        return mishaps.stream()
-                .anyMatch(mishap ->
-                        mishap.member() == attempt.member() && Math.abs(mishap.at() - attempt.start()) < EXCUSE_NANOS);
+        return Mishap.anyExcuses(mishaps, attempt);
     }
 
     private void report(Violation violation, String example) {

@@ -17,7 +17,7 @@ class HistoryCheckerTest {
     }
 
     private static Set<Violation> check(
-            List<HistoryChecker.Mishap> mishaps, List<Integer> letters, int committedAtFive, Attempt... attempts) {
+            List<Mishap> mishaps, List<Integer> letters, int committedAtFive, Attempt... attempts) {
         HistoryChecker checker = new HistoryChecker(Ordering.KEY, mishaps);
         List<Commit> commits = List.of(new Commit(5, committedAtFive, null));
         checker.check(new PartitionHistory(new int[2], List.of(attempts), commits), letters);
@@ -113,7 +113,7 @@ class HistoryCheckerTest {
 
     @Test
     void aMishapExcusesOnlyRepeatsAndOverlapWithAnotherMember() {
-        List<HistoryChecker.Mishap> frozen = List.of(new HistoryChecker.Mishap(0, 7));
+        List<Mishap> frozen = List.of(new Mishap(0, 7));
         Attempt first = success(0, 0, 1, 2);
         Attempt second = success(0, 1, 6, 8);
 

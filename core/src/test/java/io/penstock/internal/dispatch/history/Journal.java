@@ -6,8 +6,9 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntPredicate;
 
-/** One member's history in a mapped file, which survives kill -9. */
+/** One member's history in a mapped file, which survives kill -9. Any of its threads writes; the test's thread reads. */
 final class Journal {
 
     private static final int ENTRY_BYTES = 32;
@@ -26,6 +27,7 @@ final class Journal {
 
     private final ByteBuffer bytes;
     private final AtomicInteger next = new AtomicInteger();
+    private int marked;
 
     Journal(Path file) {
         bytes = Switches.map(file, (long) MAX_ENTRIES * ENTRY_BYTES);
@@ -39,6 +41,10 @@ final class Journal {
         VarHandle.releaseFence();
         bytes.putLong(at + START, System.nanoTime());
         return at;
+    }
+
+    long startOf(int entry) {
+        return bytes.getLong(entry + START);
     }
 
     void end(int entry, Attempt.Result result) {
@@ -65,13 +71,30 @@ final class Journal {
                 .toList();
     }
 
+    /** Where the next entry will be, at the earliest, for a reader in another process. */
+    int mark() {
+        while (startOf(marked) != 0) {
+            marked += ENTRY_BYTES;
+        }
+        return marked;
+    }
+
+    /** The calls of all partitions that were begun after the mark. */
+    List<Attempt> attemptsSince(int mark, int member) {
+        return read(mark, member, partition -> partition >= 0);
+    }
+
     List<Attempt> attempts(int member, int partition) {
+        return read(0, member, found -> found == partition);
+    }
+
+    private List<Attempt> read(int from, int member, IntPredicate wanted) {
         List<Attempt> found = new ArrayList<>();
         int blanks = 0;
-        for (int at = 0; blanks < MAX_BLANKS; at += ENTRY_BYTES) {
-            long start = bytes.getLong(at + START);
+        for (int at = from; blanks < MAX_BLANKS; at += ENTRY_BYTES) {
+            long start = startOf(at);
             blanks = start == 0 ? blanks + 1 : 0;
-            if (start != 0 && bytes.getInt(at + PARTITION) == partition) {
+            if (start != 0 && wanted.test(bytes.getInt(at + PARTITION))) {
                 Attempt.Result result = Attempt.Result.values()[bytes.getInt(at + RESULT)];
                 long end = result == Attempt.Result.CUT_OFF ? start : bytes.getLong(at + END);
                 found.add(new Attempt(member, bytes.getInt(at + OFFSET), bytes.getInt(at + KEY), start, end, result));

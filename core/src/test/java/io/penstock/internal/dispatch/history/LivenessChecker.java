@@ -100,6 +100,11 @@ final class LivenessChecker {
         return found;
     }
 
+    /** Whether these samples would make a standstill of the partition throughout them a silent one. */
+    static boolean showASilence(int partition, List<StatusSample> samples) {
+        return !silences(partition, samples).isEmpty();
+    }
+
     /** The long times in which the member ran, owned the partition and reported no trouble. */
     private static List<Span> silences(int partition, List<StatusSample> samples) {
         List<Span> found = new ArrayList<>();

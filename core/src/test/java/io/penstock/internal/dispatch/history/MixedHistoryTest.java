@@ -29,15 +29,13 @@ class MixedHistoryTest {
     @TempDir
     Path directory;
 
-    private record Step(String name, Runnable action) {}
-
     @ParameterizedTest
     @ValueSource(strings = {"classic", "consumer"})
     void stopsBesideSlowMembersAndStuckKeysRepeatNothing(String protocol) {
         KafkaCluster kafka = KafkaCluster.shared();
         Random random = new Random(seed + protocol.hashCode());
         try (Trial trial = new Trial(kafka, directory, protocol, seed, load(45_000)).withEveryShape()) {
-            Faults faults = new Faults(kafka, trial, random);
+            Faults faults = new Faults(trial, random);
             takeInSeededOrder(
                     faults,
                     random,
@@ -46,7 +44,7 @@ class MixedHistoryTest {
             // It comes last because a static member that has stopped keeps its partitions for a whole session.
             faults.restartAStaticMember(false);
 
-            Trial.Verdict verdict = finish(trial);
+            Verdict verdict = finish(trial);
 
             assertThat(verdict.repeats()).isZero();
             assertThat(faults.heldRebalances()).isEqualTo(2);
@@ -59,21 +57,22 @@ class MixedHistoryTest {
         Random random = new Random(seed + protocol.hashCode());
         try (KafkaCluster kafka = Trial.brokers(3, SESSION_MS);
                 Trial trial = new Trial(kafka, directory, protocol, seed, load(SESSION_MS)).withEveryShape()) {
-            Faults faults = new Faults(kafka, trial, random);
+            Faults faults = new Faults(trial, random);
             trial.join(faults.anyMember());
             takeInSeededOrder(
                     faults,
                     random,
-                    new Step("stale broker", faults::cutOffTheCoordinator),
+                    new Step("stale broker", () -> faults.cutOffTheCoordinator(kafka)),
                     new Step("static member", () -> faults.restartAStaticMember(true)),
                     new Step("commit", () -> faults.holdATransaction(true)),
                     new Step("abort", () -> faults.holdATransaction(false)),
                     new Step("stuck keys", () -> faults.stickKeys(true)));
 
-            Trial.Verdict verdict = finish(trial);
+            Verdict verdict = finish(trial);
 
-            // Each of the two transactions leaves a marker in every partition.
-            assertThat(verdict.undeliverable()).isEqualTo(PARTITIONS * (Traffic.RECORDS_IN_TRANSACTION + 2));
+            // Each of the two transactions leaves a marker in every partition, which a broker may write twice.
+            assertThat(verdict.undeliverable())
+                    .isGreaterThanOrEqualTo(PARTITIONS * (Traffic.RECORDS_IN_TRANSACTION + 2));
         }
     }
 
@@ -86,16 +85,12 @@ class MixedHistoryTest {
         Collections.shuffle(order, random);
         for (Step step : order) {
             faults.letSomePass();
-            long start = System.nanoTime();
-            step.action().run();
-            System.out.printf(
-                    "%s: %d ms from %d%n",
-                    step.name(), TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start), start);
+            step.take();
         }
     }
 
-    private static Trial.Verdict finish(Trial trial) {
-        Trial.Verdict verdict = trial.finish(Ordering.KEY);
+    private static Verdict finish(Trial trial) {
+        Verdict verdict = trial.finish(Ordering.KEY);
         System.out.println(verdict);
         assertThat(verdict.violations()).isEmpty();
         assertThat(verdict.parking().keys()).isGreaterThanOrEqualTo(PARTITIONS);

@@ -68,6 +68,10 @@ final class PartitionHistory {
         return offset < keys.length && keys[offset] != NO_RECORD;
     }
 
+    int key(int offset) {
+        return keys[offset];
+    }
+
     long keyHash(int offset) {
         return hashOf(keys[offset]);
     }

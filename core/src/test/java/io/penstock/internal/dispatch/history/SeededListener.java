@@ -7,6 +7,7 @@ import io.penstock.listener.UnbindableRecordException;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.SplittableRandom;
@@ -17,15 +18,16 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
+import org.apache.kafka.clients.producer.ProducerRecord;
 
 /**
  * A listener that is slow, fails once, or fails for good on records that the seed picks. A batch fails as a whole. The
- * trial's switches make keys stuck and calls long. Safe on any thread.
+ * trial's switches make keys stuck and calls long. Its results come at once, or from a stage that ends later. Safe on
+ * any thread.
  */
 final class SeededListener implements RecordHandler {
 
-    private final long seed;
-    private final int rarity;
+    private final Workload workload;
     private final int member;
     private final Workload.Shape shape;
     private final Journal journal;
@@ -33,8 +35,7 @@ final class SeededListener implements RecordHandler {
     private final Set<Integer> partitionsWithAHeldCall = ConcurrentHashMap.newKeySet();
 
     SeededListener(Workload workload, int member, Workload.Shape shape, Journal journal) {
-        seed = workload.seed();
-        rarity = workload.rarity();
+        this.workload = workload;
         switches = new Switches(workload.directory());
         this.member = member;
         this.shape = shape;
@@ -46,6 +47,11 @@ final class SeededListener implements RecordHandler {
     @Override
     public boolean takesBatches() {
         return shape == Workload.Shape.BATCH;
+    }
+
+    @Override
+    public boolean publishes() {
+        return workload.publishes();
     }
 
     @Override
@@ -68,11 +74,27 @@ final class SeededListener implements RecordHandler {
         if (call.size() > 1 && fates.stream().anyMatch(fate -> fate.result() != Attempt.Result.SUCCEEDED)) {
             throw new IOException("bad somewhere");
         }
+        List<ProducerRecord<byte[], byte[]>> results = new ArrayList<>();
         int last = call.size() - 1;
         for (int i = 0; i < last; i++) {
-            journal.end(begin(call, i), Attempt.Result.SUCCEEDED);
+            journal.end(beginWithResults(call, i, results), Attempt.Result.SUCCEEDED);
         }
-        return finish(call, begin(call, last), fates.get(last));
+        int entry = beginWithResults(call, last, results);
+        return finish(call, entry, fates.get(last), results.isEmpty() ? null : results);
+    }
+
+    private int beginWithResults(Call call, int i, List<ProducerRecord<byte[], byte[]>> results) {
+        int entry = begin(call, i);
+        if (publishes()) {
+            RecordInfo record = call.info(i);
+            int key = key(call, i);
+            for (int index = 0; index < ResultRecord.countFor(key); index++) {
+                results.add(new ResultRecord(
+                                record.partition(), (int) record.offset(), member, journal.startOf(entry), index)
+                        .encode(workload.outputTopic(), key));
+            }
+        }
+        return entry;
     }
 
     /** One call for each partition is held, so that a revocation has to wait whichever partition it takes. */
@@ -85,7 +107,8 @@ final class SeededListener implements RecordHandler {
         }
     }
 
-    private CompletionStage<?> finish(Call call, int entry, Fate fate) throws IOException {
+    private CompletionStage<?> finish(Call call, int entry, Fate fate, List<ProducerRecord<byte[], byte[]>> results)
+            throws IOException {
         if (fate.result() != Attempt.Result.SUCCEEDED) {
             journal.end(entry, fate.result());
             if (fate.result() == Attempt.Result.REJECTED) {
@@ -104,7 +127,12 @@ final class SeededListener implements RecordHandler {
             then.execute(call.acknowledgment()::acknowledge);
             return null;
         }
-        return CompletableFuture.runAsync(() -> journal.end(entry, Attempt.Result.SUCCEEDED), then);
+        return CompletableFuture.supplyAsync(
+                () -> {
+                    journal.end(entry, Attempt.Result.SUCCEEDED);
+                    return results;
+                },
+                then);
     }
 
     private int begin(Call call, int i) {
@@ -116,7 +144,8 @@ final class SeededListener implements RecordHandler {
     }
 
     private Fate fate(RecordInfo record) {
-        SplittableRandom dice = new SplittableRandom(seed + (record.offset() << 10) + record.partition());
+        SplittableRandom dice = new SplittableRandom(workload.seed() + (record.offset() << 10) + record.partition());
+        int rarity = workload.rarity();
         if (dice.nextInt(rarity * 10) == 0) {
             return new Fate(Attempt.Result.REJECTED, 0, false);
         }

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -23,6 +24,13 @@ class SoakTest {
 
     private static final int FAULTS = Integer.getInteger("faults", 100);
     private static final long RECORDS = FAULTS * 100_000L;
+    private static final boolean EXACTLY_ONCE = Boolean.getBoolean("exactlyOnce");
+
+    /** Faults in transactions take longer, so less traffic brings the same number of records. */
+    private static final Trial.Load LOAD = new Trial.Load(
+                    12, EXACTLY_ONCE ? 20_000 : 35_000, 4, 2000, Trial.SHORT_SESSION_MS)
+            .publishing(EXACTLY_ONCE ? Publishing.EXACTLY_ONCE : Publishing.NONE);
+
     private static final int FAULTS_PER_ROUND = 20;
     private static final long HEAP_GROWTH_ALLOWED = 8 << 20;
 
@@ -38,17 +46,15 @@ class SoakTest {
         List<Long> heap = new ArrayList<>();
         long start = System.nanoTime();
         try (KafkaCluster kafka = Trial.impatientBroker();
-                Trial trial = new Trial(
-                        kafka,
-                        directory,
-                        protocol,
-                        seed,
-                        new Trial.Load(12, 35_000, 4, 2000, Trial.SHORT_SESSION_MS))) {
+                Trial trial = new Trial(kafka, directory, protocol, seed, LOAD)) {
             int veteran = trial.join(Mode.POOL_BY_KEY);
-            Faults composed = new Faults(kafka, trial, random).sparing(veteran);
+            Faults composed = new Faults(trial, random).sparing(veteran);
             for (int fault = 1; fault <= FAULTS; fault++) {
                 trial.letPass(Math.max(5000, RECORDS * fault / FAULTS - trial.traffic.sent()));
-                faults.merge(strike(trial, composed, fault), 1, Integer::sum);
+                String name = EXACTLY_ONCE
+                        ? strikeATransaction(kafka, trial, composed, fault)
+                        : strike(kafka, trial, composed, fault);
+                faults.merge(name, 1, Integer::sum);
                 if (fault % FAULTS_PER_ROUND == 0) {
                     trial.drain();
                     heap.add(trial.heapBytes(veteran));
@@ -56,20 +62,64 @@ class SoakTest {
                 }
             }
 
-            Trial.Verdict verdict = trial.finish(Ordering.KEY);
+            Verdict verdict = trial.finish(Ordering.KEY);
 
             System.out.printf(
                     "Soak: %s in %d s, faults %s, heap bytes %s%n",
                     verdict, TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - start), faults, heap);
             assertThat(verdict.violations()).isEmpty();
+            assertThat(verdict.output().results() > 0).isEqualTo(EXACTLY_ONCE);
             assertThat(verdict.parking().keys()).isPositive();
             assertThat(verdict.records()).isGreaterThanOrEqualTo(RECORDS);
             assertThat(Collections.max(heap)).isLessThan(heap.get(0) + HEAP_GROWTH_ALLOWED);
         }
     }
 
+    /** Each round has one of every fault in a transaction, and the usual faults between them. */
+    private String strikeATransaction(KafkaCluster kafka, Trial trial, Faults composed, int number) {
+        TransactionFaults inTransactions = new TransactionFaults(trial);
+        switch (number % FAULTS_PER_ROUND) {
+            case 1:
+                inTransactions.loseAnswers(anyOfSeveral(trial, composed));
+                return "answers to a commit lost";
+            case 4:
+                inTransactions.delayAnswers(anyOfSeveral(trial, composed));
+                return "answer to a commit late";
+            case 8:
+                inTransactions.killBeforeItsCommit(newestOfSeveral(trial, composed));
+                return "member killed in a transaction";
+            case 10:
+                int newest = newestOfSeveral(trial, composed);
+                inTransactions.killTheCoordinator(trial.members().get(0), newest, kafka::killAndStartAll);
+                return "transaction coordinator killed";
+            case 11:
+                inTransactions.freezePastTheTransactionTimeout(anyOfSeveral(trial, composed));
+                return "member frozen past its transaction";
+            case 14:
+                inTransactions.loseCommits(anyOfSeveral(trial, composed));
+                return "commits lost";
+            case 18:
+                int zombie = trial.join(composed.anyMember().asPatient());
+                assertThat(inTransactions.freezeBeforeItsOffsets(zombie)).isNotEqualTo(Errors.NONE);
+                trial.leave(zombie);
+                return "zombie's offsets";
+            default:
+                return strike(kafka, trial, composed, number);
+        }
+    }
+
+    private int anyOfSeveral(Trial trial, Faults composed) {
+        newestOfSeveral(trial, composed);
+        return trial.members().get(random.nextInt(trial.members().size()));
+    }
+
+    private static int newestOfSeveral(Trial trial, Faults composed) {
+        List<Integer> members = trial.members();
+        return members.size() == 1 ? trial.join(composed.anyMember()) : members.get(members.size() - 1);
+    }
+
     /** Each round has one of every fault that takes long. */
-    private String strike(Trial trial, Faults composed, int number) throws InterruptedException {
+    private String strike(KafkaCluster kafka, Trial trial, Faults composed, int number) {
         switch (number % FAULTS_PER_ROUND) {
             case 3:
                 composed.stopBesideASlowMember();
@@ -78,7 +128,7 @@ class SoakTest {
                 composed.holdATransaction(random.nextBoolean());
                 return "open transaction";
             case 10:
-                trial.killBroker();
+                composed.killTheBroker(kafka);
                 return "broker killed";
             case 13:
                 composed.restartAStaticMember(random.nextBoolean());
@@ -91,7 +141,7 @@ class SoakTest {
         }
     }
 
-    private String strikeAMember(Trial trial, Faults composed) throws InterruptedException {
+    private String strikeAMember(Trial trial, Faults composed) {
         List<Integer> members = trial.members();
         int dice = random.nextInt(10);
         if (members.size() == 1 || (members.size() == 2 && dice < 2)) {
@@ -99,7 +149,7 @@ class SoakTest {
             return "member joined";
         }
         if (dice < 5) {
-            trial.freeze(members.get(random.nextInt(members.size())));
+            composed.freeze(members.get(random.nextInt(members.size())));
             return "member frozen";
         }
         int victim = members.get(1 + random.nextInt(members.size() - 1));

@@ -4,7 +4,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.penstock.internal.dispatch.progress.CommitMetadata;
 import io.penstock.internal.dispatch.progress.Marks;
-import io.penstock.testkit.KafkaCluster;
+import io.penstock.testkit.KafkaClients;
 import java.time.Duration;
 import java.util.Deque;
 import java.util.List;
@@ -16,6 +16,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.Producer;
@@ -31,9 +32,10 @@ final class Traffic implements AutoCloseable {
 
     private static final int KEYS = 200;
 
+    final KafkaClients kafka;
+    final Workload workload;
+
     private final List<Notes> notes;
-    private final KafkaCluster kafka;
-    private final Workload workload;
     private final List<Producer<byte[], byte[]>> producers;
     private final ScheduledExecutorService threads = Executors.newScheduledThreadPool(2);
     private final Map<TopicPartition, OffsetAndMetadata> latestOffsets = new ConcurrentHashMap<>();
@@ -58,7 +60,7 @@ final class Traffic implements AutoCloseable {
         }
     }
 
-    Traffic(KafkaCluster kafka, Workload workload, Trial.Load load) {
+    Traffic(KafkaClients kafka, Workload workload, Trial.Load load) {
         int partitions = load.partitions();
         perSecond = load.perSecond();
         value = new byte[load.valueBytes()];
@@ -93,6 +95,10 @@ final class Traffic implements AutoCloseable {
             send(producer, random.nextInt(partitions), random);
             sent = sent + 1;
         }
+        noteWritten();
+    }
+
+    private synchronized void noteWritten() {
         for (Notes partition : notes) {
             int end = partition.acknowledged().get();
             if (end > partition.written().getLast().end()) {
@@ -114,13 +120,14 @@ final class Traffic implements AutoCloseable {
     /** Returns when the transaction's records are in every partition. The caller ends it, and closes the producer. */
     Producer<byte[], byte[]> openTransaction(Random dice) {
         Producer<byte[], byte[]> producer = kafka.newProducer(
-                Map.of("transactional.id", KafkaCluster.uniqueName("transaction"), "transaction.timeout.ms", 300_000));
+                Map.of("transactional.id", KafkaClients.uniqueName("transaction"), "transaction.timeout.ms", 300_000));
         producer.initTransactions();
         producer.beginTransaction();
         for (int i = 0; i < RECORDS_IN_TRANSACTION * notes.size(); i++) {
             send(producer, i % notes.size(), dice);
         }
         producer.flush();
+        noteWritten();
         return producer;
     }
 
@@ -140,6 +147,12 @@ final class Traffic implements AutoCloseable {
                         .add(new PartitionHistory.Commit(now, (int) offset.offset(), marks));
             }
         });
+    }
+
+    List<TopicPartition> partitions() {
+        return IntStream.range(0, notes.size())
+                .mapToObj(number -> new TopicPartition(workload.topic(), number))
+                .toList();
     }
 
     List<PartitionHistory.Commit> commits(int partition) {

@@ -1,31 +1,29 @@
 package io.penstock.internal.dispatch.history;
 
+import static io.penstock.internal.dispatch.history.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
-import io.penstock.internal.dispatch.DeadLetters;
 import io.penstock.internal.dispatch.ListenerRuntime;
 import io.penstock.internal.dispatch.Mode;
 import io.penstock.listener.Ordering;
 import io.penstock.testkit.ChildJvm;
+import io.penstock.testkit.KafkaClients;
 import io.penstock.testkit.KafkaCluster;
+import io.penstock.testkit.KafkaProxy;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.MemberToRemove;
 import org.apache.kafka.clients.admin.NewTopic;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
 import org.apache.kafka.common.TopicPartition;
-import org.awaitility.core.ConditionFactory;
 import org.awaitility.core.ConditionTimeoutException;
 
 /** A group under traffic, the faults that can be done to it, and the check of its history afterwards. */
@@ -33,37 +31,27 @@ final class Trial implements AutoCloseable {
 
     static final int SHORT_SESSION_MS = 2000;
 
+    final KafkaClients kafka;
     final Workload workload;
     final Traffic traffic;
     final Switches switches;
+    final GroupWatch group;
 
-    private final KafkaCluster kafka;
-    private final int partitions;
     private final List<MemberSetup> setups = new ArrayList<>();
     private final List<Journal> journals = new ArrayList<>();
-    private final List<HistoryChecker.Mishap> mishaps = new ArrayList<>();
+    private final List<Mishap> mishaps = new ArrayList<>();
     private final Map<Integer, ChildJvm> processes = new LinkedHashMap<>();
+    private final Map<Integer, KafkaProxy> proxies = new HashMap<>();
     private final List<ListenerRuntime> listeners = new ArrayList<>();
     private String classPath = System.getProperty("java.class.path");
     private List<Workload.Shape> shapes = List.of(Workload.Shape.SINGLE);
     private int memoryReports;
 
-    /** The undeliverable offsets are those of aborted records and of transactions' markers. */
-    record Verdict(
-            Map<Violation, String> violations,
-            long records,
-            long undeliverable,
-            long repeats,
-            int deadLetters,
-            Parking parking) {}
-
-    Trial(KafkaCluster kafka, Path directory, String protocol, long seed, Load load) {
+    Trial(KafkaClients kafka, Path directory, String protocol, long seed, Load load) {
         this.kafka = kafka;
         switches = new Switches(directory);
-        partitions = load.partitions();
-        short replicas = (short) kafka.brokers().size();
-        String topic = kafka.createTopic(new NewTopic(KafkaCluster.uniqueName("topic"), partitions, replicas));
-        kafka.createTopic(new NewTopic(topic + "-dlt", 1, replicas));
+        short replicas = (short) kafka.bootstrapServers().split(",").length;
+        String topic = kafka.createTopic(new NewTopic(KafkaCluster.uniqueName("topic"), load.partitions(), replicas));
         workload = new Workload(
                 kafka.bootstrapServers(),
                 topic,
@@ -72,11 +60,27 @@ final class Trial implements AutoCloseable {
                 seed,
                 load.rarity(),
                 load.sessionTimeoutMs(),
-                directory);
+                directory,
+                load.publishing());
+        kafka.createTopic(new NewTopic(workload.deadLetters().topic(), 1, replicas));
+        if (workload.publishes()) {
+            kafka.createTopic(new NewTopic(workload.outputTopic(), Workload.OUTPUT_PARTITIONS, replicas));
+        }
         traffic = new Traffic(kafka, workload, load);
+        group = new GroupWatch(traffic);
     }
 
-    record Load(int partitions, int perSecond, int valueBytes, int rarity, int sessionTimeoutMs) {}
+    record Load(
+            int partitions, int perSecond, int valueBytes, int rarity, int sessionTimeoutMs, Publishing publishing) {
+
+        Load(int partitions, int perSecond, int valueBytes, int rarity, int sessionTimeoutMs) {
+            this(partitions, perSecond, valueBytes, rarity, sessionTimeoutMs, Publishing.NONE);
+        }
+
+        Load publishing(Publishing promised) {
+            return new Load(partitions, perSecond, valueBytes, rarity, sessionTimeoutMs, promised);
+        }
+    }
 
     /** A broker that may be killed, and that misses a member soon. */
     static KafkaCluster impatientBroker() {
@@ -91,10 +95,6 @@ final class Trial implements AutoCloseable {
                 .start();
     }
 
-    static ConditionFactory eventually() {
-        return await().atMost(Duration.ofMinutes(2)).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(20));
-    }
-
     void prependToClassPath(Path classes) {
         classPath = classes + java.io.File.pathSeparator + classPath;
     }
@@ -103,9 +103,11 @@ final class Trial implements AutoCloseable {
         return shapes.get(member % shapes.size());
     }
 
-    /** Members take batches, acknowledge and take single records in turn. */
+    /** Members take batches, acknowledge and take single records in turn. Those with results do not acknowledge. */
     Trial withEveryShape() {
-        shapes = List.of(Workload.Shape.BATCH, Workload.Shape.ACKNOWLEDGING, Workload.Shape.SINGLE);
+        shapes = workload.publishes()
+                ? List.of(Workload.Shape.BATCH, Workload.Shape.SINGLE)
+                : List.of(Workload.Shape.BATCH, Workload.Shape.ACKNOWLEDGING, Workload.Shape.SINGLE);
         return this;
     }
 
@@ -116,8 +118,9 @@ final class Trial implements AutoCloseable {
         return member;
     }
 
+    /** No fault is done to a member in this JVM, so it is patient. */
     ListenerRuntime joinHere(Mode mode) {
-        int member = newMember(MemberSetup.of(mode));
+        int member = newMember(MemberSetup.of(mode).asPatient());
         ListenerRuntime listener = workload.start(member, setup(member), shape(member));
         listeners.add(listener);
         listener.awaitAssigned(Duration.ofMinutes(1)).join();
@@ -141,10 +144,18 @@ final class Trial implements AutoCloseable {
         List<String> flags = new ArrayList<>(ChildJvm.QUICK_START);
         flags.addAll(setup.jvmFlags());
         flags.add("-XX:+ExitOnOutOfMemoryError");
+        String servers = workload.servers();
+        if (workload.publishes()) {
+            proxies.put(member, new KafkaProxy(servers));
+            servers = proxy(member).bootstrapServers();
+        }
         processes.put(
                 member,
                 ChildJvm.start(
-                        classPath, flags, Workload.class.getName(), workload.arguments(member, setup, shape(member))));
+                        classPath,
+                        flags,
+                        Workload.class.getName(),
+                        workload.arguments(servers, member, setup, shape(member))));
         return member;
     }
 
@@ -157,8 +168,13 @@ final class Trial implements AutoCloseable {
         return setups.get(member);
     }
 
-    boolean hasAlarmedSince(int member, long time) {
-        return journals.get(member).statusSamples().stream().anyMatch(sample -> sample.at() > time && sample.alarmed());
+    /** Each process that publishes reaches the brokers through a proxy of its own. */
+    KafkaProxy proxy(int member) {
+        return proxies.get(member);
+    }
+
+    Journal journal(int member) {
+        return journals.get(member);
     }
 
     List<Integer> members() {
@@ -169,36 +185,52 @@ final class Trial implements AutoCloseable {
         ChildJvm process = processes.remove(member);
         assertThat(process.isAlive()).as(process::output).isTrue();
         process.stop();
-        printOutput(member, process);
+        forget(member, process);
     }
 
+    /** What its proxy holds never reaches the broker. */
     void kill(int member) {
         ChildJvm process = processes.remove(member);
         assertThat(process.isAlive()).as(process::output).isTrue();
         process.kill();
-        mishaps.add(new HistoryChecker.Mishap(member, System.nanoTime()));
-        printOutput(member, process);
+        noteMishap(member);
+        forget(member, process);
     }
 
-    /** A violation names members by number, and their own logs are deleted with this JVM. */
-    private void printOutput(int member, ChildJvm process) {
+    void noteMishap(int member) {
+        mishaps.add(new Mishap(member, System.nanoTime()));
+    }
+
+    /** Prints the member's log, because a violation names members by number, and their logs are deleted with this JVM. */
+    private void forget(int member, ChildJvm process) {
+        Optional.ofNullable(proxies.remove(member)).ifPresent(KafkaProxy::close);
         System.out.printf("Member %d, %s, %s:%n", member, setup(member), shape(member));
         // Stack traces are left out.
         process.output().lines().filter(line -> !line.startsWith("\t")).forEach(System.out::println);
     }
 
-    /** For longer than a short session lasts. */
-    void freeze(int member) throws InterruptedException {
-        mishaps.add(new HistoryChecker.Mishap(member, System.nanoTime()));
+    /** Returns when the group has dropped the member, which is still frozen. */
+    void freezePastItsSession(int member) {
+        noteMishap(member);
         processes.get(member).freeze();
-        Thread.sleep(SHORT_SESSION_MS + 500);
-        processes.get(member).thaw();
-        mishaps.add(new HistoryChecker.Mishap(member, System.nanoTime()));
+        group.awaitAbsence(member);
     }
 
-    void killBroker() {
-        kafka.killAll();
-        kafka.startAll();
+    void thaw(int member) {
+        processes.get(member).thaw();
+        noteMishap(member);
+    }
+
+    /** Removes a static member from the group, as an operator would. */
+    void expel(int member) {
+        noteMishap(member);
+        List<MemberToRemove> removed = List.of(new MemberToRemove(setup(member).instanceId()));
+        kafka.admin()
+                .removeMembersFromConsumerGroup(workload.group(), new RemoveMembersFromConsumerGroupOptions(removed))
+                .all()
+                .toCompletionStage()
+                .toCompletableFuture()
+                .join();
     }
 
     /** Lets so many more records be written, so that the next fault meets work in progress. */
@@ -248,72 +280,20 @@ final class Trial implements AutoCloseable {
         close();
         for (int member = 0; member < journals.size(); member++) {
             for (long at : journals.get(member).losses()) {
-                mishaps.add(new HistoryChecker.Mishap(member, at));
+                mishaps.add(new Mishap(member, at));
             }
         }
-        return judge(ordering, faultsEndedAt);
-    }
-
-    private Verdict judge(Ordering ordering, long faultsEndedAt) {
-        HistoryChecker checker = new HistoryChecker(ordering, mishaps);
-        LivenessChecker liveness = new LivenessChecker(
-                faultsEndedAt, journals.stream().map(Journal::statusSamples).toList());
-        Map<Integer, List<Integer>> letters = deadLetters();
-        Parking parking = Parking.NONE;
-        long offsets = 0;
-        long records = 0;
-        for (TopicPartition partition : partitions()) {
-            int number = partition.partition();
-            PartitionHistory history = historyOf(partition);
-            checker.check(history, letters.getOrDefault(number, List.of()));
-            liveness.check(number, history, traffic.written(number));
-            parking = parking.plus(Parking.in(history));
-            offsets += history.end();
-            records +=
-                    IntStream.range(0, history.end()).filter(history::isRecord).count();
-        }
-        Map<Violation, String> violations = new EnumMap<>(checker.violations);
-        violations.putAll(liveness.violations);
-        int letterCount = letters.values().stream().mapToInt(List::size).sum();
-        return new Verdict(violations, records, offsets - records, checker.repeats, letterCount, parking);
-    }
-
-    private PartitionHistory historyOf(TopicPartition partition) {
-        List<Attempt> attempts = new ArrayList<>();
-        for (int member = 0; member < journals.size(); member++) {
-            attempts.addAll(journals.get(member).attempts(member, partition.partition()));
-        }
-        return new PartitionHistory(
-                CommittedLog.keys(kafka, partition), attempts, traffic.commits(partition.partition()));
+        return Verdict.of(traffic, journals, mishaps, ordering, faultsEndedAt);
     }
 
     List<TopicPartition> partitions() {
-        return IntStream.range(0, partitions)
-                .mapToObj(number -> new TopicPartition(workload.topic(), number))
-                .toList();
-    }
-
-    /** Original offsets by original partition. */
-    private Map<Integer, List<Integer>> deadLetters() {
-        Map<Integer, List<Integer>> letters = new HashMap<>();
-        for (ConsumerRecord<byte[], byte[]> letter : DeadLetters.of(kafka, workload.topic())) {
-            int partition = ByteBuffer.wrap(letter.headers()
-                            .lastHeader("kafka_dlt-original-partition")
-                            .value())
-                    .getInt();
-            long offset = ByteBuffer.wrap(letter.headers()
-                            .lastHeader("kafka_dlt-original-offset")
-                            .value())
-                    .getLong();
-            letters.computeIfAbsent(partition, number -> new ArrayList<>()).add((int) offset);
-        }
-        return letters;
+        return traffic.partitions();
     }
 
     @Override
     public void close() {
         processes.values().forEach(ChildJvm::close);
-        processes.forEach(this::printOutput);
+        processes.forEach(this::forget);
         listeners.forEach(listener -> listener.stop().join());
         traffic.close();
     }

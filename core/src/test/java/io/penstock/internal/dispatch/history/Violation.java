@@ -10,5 +10,13 @@ enum Violation {
     COMMIT_PAST_UNFINISHED,
     REPEAT,
     LATE,
-    SILENT_STALL
+    SILENT_STALL,
+    /** A record has neither a dead letter nor all results of one call. */
+    RESULT_LOST,
+    RESULT_REPEATED,
+    /** Also said of dead letters. */
+    RESULT_OUT_OF_ORDER,
+    /** Its call failed or was cut off. */
+    RESULT_WITHOUT_SUCCESS,
+    DEAD_LETTER_REPEATED
 }

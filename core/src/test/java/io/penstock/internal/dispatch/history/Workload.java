@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 
@@ -36,16 +37,43 @@ record Workload(
         long seed,
         int rarity,
         int sessionTimeoutMs,
-        Path directory) {
+        Path directory,
+        Publishing publishing) {
 
     /** Long enough for a process to be started again. */
     private static final int STATIC_SESSION_MS = 10_000;
+
+    static final int OUTPUT_PARTITIONS = 3;
 
     /** How a member's listener takes and finishes records. */
     enum Shape {
         SINGLE,
         BATCH,
         ACKNOWLEDGING
+    }
+
+    boolean publishes() {
+        return publishing != Publishing.NONE;
+    }
+
+    String outputTopic() {
+        return topic + "-results";
+    }
+
+    /** Empty if nothing is published. */
+    List<TopicPartition> output() {
+        return IntStream.range(0, publishes() ? OUTPUT_PARTITIONS : 0)
+                .mapToObj(number -> new TopicPartition(outputTopic(), number))
+                .toList();
+    }
+
+    TopicPartition deadLetters() {
+        return new TopicPartition(topic + "-dlt", 0);
+    }
+
+    /** Every client id of the member begins with this. */
+    static String clientIdPrefix(int member) {
+        return "member" + member + ".";
     }
 
     Path journalFile(int member) {
@@ -57,9 +85,9 @@ record Workload(
         return directory.resolve("memory-" + member);
     }
 
-    List<String> arguments(int member, MemberSetup setup, Shape shape) {
+    List<String> arguments(String memberServers, int member, MemberSetup setup, Shape shape) {
         return Stream.of(
-                        servers,
+                        memberServers,
                         topic,
                         group,
                         protocol,
@@ -71,7 +99,9 @@ record Workload(
                         setup.mode(),
                         setup.tight(),
                         setup.instanceId(),
-                        shape)
+                        shape,
+                        publishing,
+                        setup.patient())
                 .map(String::valueOf)
                 .toList();
     }
@@ -86,9 +116,11 @@ record Workload(
                 Long.parseLong(args[4]),
                 Integer.parseInt(args[5]),
                 Integer.parseInt(args[6]),
-                Path.of(args[7]));
+                Path.of(args[7]),
+                Publishing.valueOf(args[13]));
         int member = Integer.parseInt(args[8]);
-        MemberSetup setup = new MemberSetup(Mode.valueOf(args[9]), Boolean.parseBoolean(args[10]), args[11]);
+        MemberSetup setup = new MemberSetup(
+                Mode.valueOf(args[9]), Boolean.parseBoolean(args[10]), args[11], Boolean.parseBoolean(args[14]));
         if (setup.tight()) {
             TotalBufferBudget.PROCESS.limitTo(MemberSetup.TIGHT_BUDGET);
         }
@@ -107,7 +139,8 @@ record Workload(
         System.exit(1);
     }
 
-    private DispatchSettings settings(MemberSetup setup) {
+    private DispatchSettings settings(int member, MemberSetup setup) {
+        boolean transactional = publishing == Publishing.EXACTLY_ONCE;
         int sessionMs = setup.isStatic() ? Math.max(STATIC_SESSION_MS, sessionTimeoutMs) : sessionTimeoutMs;
         return setup.mode()
                 .settings(servers, group, Subscription.topics(List.of(topic)))
@@ -116,6 +149,12 @@ record Workload(
                                 ? Map.of("group.protocol", protocol)
                                 : Map.of("heartbeat.interval.ms", 100, "session.timeout.ms", sessionMs))
                 .properties(setup.isStatic() ? Map.of("group.instance.id", setup.instanceId()) : Map.of())
+                .properties(Map.of("client.id", clientIdPrefix(member)))
+                .output(
+                        publishes()
+                                ? new DispatchSettings.Output(
+                                        outputTopic(), transactional, setup.producerProperties(transactional))
+                                : DispatchSettings.Output.DEFAULT)
                 .retry(new DispatchSettings.Retry(3, Duration.ofMillis(5), 2, Duration.ofMillis(500), List.of()))
                 .stallTimeout(LivenessChecker.STALL_TIMEOUT)
                 .onFailure(OnFailure.DEAD_LETTER)
@@ -133,7 +172,7 @@ record Workload(
             }
         };
         ListenerRuntime listener = ListenerRuntimes.create(
-                settings(setup),
+                settings(member, setup),
                 new SeededListener(this, member, shape, journal),
                 new DispatchHooks(null, List.of(), events, null, null));
         listener.start();
