@@ -1,6 +1,10 @@
 package io.penstock.internal.dispatch.queue;
 
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -22,8 +26,10 @@ public final class MemoryBudget {
     private long spareBytes;
     private long recordBytes;
     private long historyBytes;
-    private int accounts;
+    private final List<Account> accounts = new ArrayList<>();
     private boolean awaited;
+
+    /** The account that holds the most, or null if that has to be found out again. */
     private @Nullable Account largest;
 
     /**
@@ -50,6 +56,9 @@ public final class MemoryBudget {
      * back, so they never count for so much that nothing could be read.
      */
     private long counted(long limit) {
+        if (largest == null && recordBytes > limit / 2) {
+            largest = Collections.max(accounts, Comparator.comparingLong(Account::recordBytes));
+        }
         long oversize = largest == null ? 0 : Math.max(0, largest.records - limit / 2);
         return recordBytes - oversize + Math.min(historyBytes, limit / HISTORY_FRACTION);
     }
@@ -62,7 +71,7 @@ public final class MemoryBudget {
 
     /** What each partition can count on. */
     long share() {
-        return limit() / 2 / Math.max(1, accounts);
+        return limit() / 2 / Math.max(1, accounts.size());
     }
 
     public void awaitRoom() {
@@ -94,8 +103,9 @@ public final class MemoryBudget {
     }
 
     Account openAccount() {
-        accounts++;
-        return new Account();
+        Account account = new Account();
+        accounts.add(account);
+        return account;
     }
 
     private void gaveBack() {
@@ -128,15 +138,16 @@ public final class MemoryBudget {
 
         boolean hasRoomForHistories() {
             long most = limit() / HISTORY_FRACTION;
-            return historyBytes < most || histories < most / accounts;
+            return historyBytes < most || histories < most / Math.max(1, accounts.size());
         }
 
         void chargeRecords(long bytes) {
             records += bytes;
             recordBytes += bytes;
             if (bytes < 0) {
+                largest = largest == this ? null : largest;
                 gaveBack();
-            } else if (largest == null || records > largest.records) {
+            } else if (largest != null && records > largest.records) {
                 largest = this;
             }
         }
@@ -150,7 +161,7 @@ public final class MemoryBudget {
         }
 
         void close() {
-            accounts--;
+            accounts.remove(this);
             chargeHistories(-histories);
             chargeRecords(-records);
             gaveBack();

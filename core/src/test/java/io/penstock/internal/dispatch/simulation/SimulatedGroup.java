@@ -158,6 +158,16 @@ final class SimulatedGroup {
         ledgers[partition.partition()].excuseRepeats();
     }
 
+    void commitIfUnchanged(TopicPartition partition, OffsetAndMetadata commit) {
+        OffsetAndMetadata stored = log(partition).committed;
+        if (restarting[partition.partition()]
+                && stored != null
+                && stored.offset() == commit.offset()
+                && stored.metadata().equals(commit.metadata())) {
+            commitTransaction(partition, commit);
+        }
+    }
+
     boolean isRestarting(SimulatedLog log) {
         return restarting[log.partition.partition()];
     }

@@ -121,6 +121,9 @@ final class SimulatedOutput implements ResultSender, TransactionSender {
         }
         if (kind == 1) {
             apply(results, offsets);
+        } else if (kind != 3) {
+            // Dispatch cannot tell an aborted commit from a stored one where the broker says the same already.
+            offsets.forEach(group::commitIfUnchanged);
         }
         return kind == 3 ? new SendOutcome.Failed(TROUBLE, Set.of()) : new SendOutcome.Unknown(TROUBLE);
     }
