@@ -272,7 +272,7 @@ class ResultDeclarationTest {
                 .contains("Name topics in place of partitions", "Correct penstock.exactly-once");
         assertRefusal(with("record", once.withPropertyValues("spring.kafka.consumer.isolation-level=read_uncommitted")))
                 .contains("read_committed");
-        assertRefusal(with("record", once.withPropertyValues("spring.kafka.properties.enable.idempotence=false")))
+        assertRefusal(with("record", once.withPropertyValues(OWN + "producer.enable.idempotence=false")))
                 .contains("producer.enable.idempotence must be true");
         with("acknowledging", once.withPropertyValues(OWN + "exactly-once=none"))
                 .run(context -> assertThat(context).hasNotFailed());

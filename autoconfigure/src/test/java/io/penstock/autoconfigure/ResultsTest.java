@@ -327,6 +327,8 @@ class ResultsTest {
     @Test
     void valuesFollowTheRecordsThatAFilterLetThrough() {
         try (Running app = new Running().with("out", out).with("penstock.exactly-once", "kafka")) {
+            // This is meant for the application's other producers, and must not disable transactions.
+            app.with("spring.kafka.properties.enable.idempotence", false);
             app.send(
                     app.record("k0", "foreign"),
                     app.record("k1", "a"),

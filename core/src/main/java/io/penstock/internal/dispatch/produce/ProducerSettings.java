@@ -133,6 +133,10 @@ final class ProducerSettings {
         // Each round of results ends with a flush, so lingering only fills the batches and delays nothing.
         config.putIfAbsent(ProducerConfig.LINGER_MS_CONFIG, 100);
         config.putIfAbsent(ProducerConfig.SEND_BUFFER_CONFIG, -1);
+        if (settings.output().transactional()) {
+            // The listener's properties may switch it off for the application's other producers.
+            config.put(ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG, true);
+        }
         // Unless it is asked for, Kafka gives idempotence up in silence when another key conflicts with it.
         config.putIfAbsent(ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG, true);
         if (!(Boolean) parsed(config, ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG)) {
