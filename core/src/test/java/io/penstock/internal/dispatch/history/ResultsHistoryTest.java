@@ -124,7 +124,7 @@ class ResultsHistoryTest {
         try (Trial trial = new Trial(kafka, directory, "classic", seed, load).withEveryShape()) {
             int pool = trial.launch(MemberSetup.of(Mode.POOL_BY_KEY).asPatient());
             int ownThread = trial.launch(MemberSetup.of(Mode.OWN_THREAD).asPatient());
-            trial.join(Mode.POOL_BY_KEY);
+            trial.join(MemberSetup.of(Mode.POOL_BY_KEY).asPatient());
             for (int victim : new int[] {pool, ownThread}) {
                 trial.awaitAssigned(victim);
                 new TransactionFaults(trial).killBeforeItsResultsArrive(victim);

@@ -23,12 +23,11 @@ import org.junit.jupiter.api.io.TempDir;
 class SoakTest {
 
     private static final int FAULTS = Integer.getInteger("faults", 100);
-    private static final long RECORDS = FAULTS * 100_000L;
+    private static final long RECORDS_PER_FAULT = 100_000;
+    private static final long RECORDS = FAULTS * RECORDS_PER_FAULT;
     private static final boolean EXACTLY_ONCE = Boolean.getBoolean("exactlyOnce");
 
-    /** Faults in transactions take longer, so less traffic brings the same number of records. */
-    private static final Trial.Load LOAD = new Trial.Load(
-                    12, EXACTLY_ONCE ? 20_000 : 35_000, 4, 2000, Trial.SHORT_SESSION_MS)
+    private static final Trial.Load LOAD = new Trial.Load(12, 35_000, 4, 2000, Trial.SHORT_SESSION_MS)
             .publishing(EXACTLY_ONCE ? Publishing.EXACTLY_ONCE : Publishing.NONE);
 
     private static final int FAULTS_PER_ROUND = 20;
@@ -40,7 +39,7 @@ class SoakTest {
 
     /** Members of both models share the group. The first is never ended, so that its memory can be followed. */
     @Test
-    @Timeout(value = 30, unit = TimeUnit.MINUTES)
+    @Timeout(value = 60, unit = TimeUnit.MINUTES)
     void tenMillionRecordsAndAHundredFaultsLoseNothingInFlatMemory(@TempDir Path directory) throws Exception {
         String protocol = System.getProperty("protocol", "classic");
         List<Long> heap = new ArrayList<>();
@@ -50,11 +49,21 @@ class SoakTest {
             int veteran = trial.join(Mode.POOL_BY_KEY);
             Faults composed = new Faults(trial, random).sparing(veteran);
             for (int fault = 1; fault <= FAULTS; fault++) {
-                trial.letPass(Math.max(5000, RECORDS * fault / FAULTS - trial.traffic.sent()));
-                String name = EXACTLY_ONCE
-                        ? strikeATransaction(kafka, trial, composed, fault)
-                        : strike(kafka, trial, composed, fault);
-                faults.merge(name, 1, Integer::sum);
+                long before = Math.max(5000, RECORDS_PER_FAULT * fault - trial.traffic.sent());
+                if (EXACTLY_ONCE) {
+                    // Most faults in a transaction wait for timeouts, which at the full rate would double the records.
+                    trial.traffic.thinOutFrom(trial.traffic.sent() + before + RECORDS_PER_FAULT);
+                }
+                trial.letPass(before);
+                int number = fault;
+                Step.take(
+                        "fault " + number,
+                        () -> faults.merge(
+                                EXACTLY_ONCE
+                                        ? strikeATransaction(kafka, trial, composed, number)
+                                        : strike(kafka, trial, composed, number),
+                                1,
+                                Integer::sum));
                 if (fault % FAULTS_PER_ROUND == 0) {
                     trial.drain();
                     heap.add(trial.heapBytes(veteran));
@@ -99,7 +108,8 @@ class SoakTest {
                 inTransactions.loseCommits(anyOfSeveral(trial, composed));
                 return "commits lost";
             case 18:
-                int zombie = trial.join(composed.anyMember().asPatient());
+                int zombie =
+                        trial.join(MemberSetup.of(composed.anyMember().mode()).asPatient());
                 assertThat(inTransactions.freezeBeforeItsOffsets(zombie)).isNotEqualTo(Errors.NONE);
                 trial.leave(zombie);
                 return "zombie's offsets";

@@ -45,6 +45,7 @@ final class Traffic implements AutoCloseable {
     private volatile boolean paused;
     private volatile long sent;
     private volatile long limit = Long.MAX_VALUE;
+    private volatile long thinFrom = Long.MAX_VALUE;
     private final int perSecond;
 
     /** What has been seen of one partition, oldest first. */
@@ -91,7 +92,8 @@ final class Traffic implements AutoCloseable {
 
     private synchronized void write(int partitions, int records) {
         Producer<byte[], byte[]> producer = producers.get(random.nextInt(producers.size()));
-        for (int i = 0; i < records && !paused && sent < limit; i++) {
+        int slice = sent < thinFrom ? records : records / 5;
+        for (int i = 0; i < slice && !paused && sent < limit; i++) {
             send(producer, random.nextInt(partitions), random);
             sent = sent + 1;
         }
@@ -174,6 +176,11 @@ final class Traffic implements AutoCloseable {
     /** Keeps a busy machine, on which a member takes long to start, from piling up a backlog that it cannot work off. */
     void limitToAFewSeconds() {
         limit = sent + 5L * perSecond;
+    }
+
+    /** Once so many records have been sent in all, the rate falls to a fifth. */
+    void thinOutFrom(long records) {
+        thinFrom = records;
     }
 
     void liftLimit() {

@@ -222,6 +222,8 @@ final class TransactionFaults {
     private Fault pileUpResults(int member, Supplier<Fault> hold) {
         for (int tries = 0; tries < 10; tries++) {
             awaitSettledGroup();
+            // A backlog would fill the room for results before they are counted.
+            trial.group.awaitProgress();
             Fault held = hold.get();
             awaitHits(held, 1);
             if (goesOnSucceeding(member)) {
@@ -237,7 +239,7 @@ final class TransactionFaults {
         Journal journal = trial.journal(member);
         int mark = journal.mark();
         return happens(
-                eventually().atMost(Duration.ofSeconds(15)),
+                eventually().atMost(Duration.ofSeconds(10)),
                 () -> journal.attemptsSince(mark, member).stream()
                                 .filter(attempt -> attempt.result() == Attempt.Result.SUCCEEDED)
                                 .count()
