@@ -98,7 +98,7 @@ class ResultsTest extends ResultsFixture {
         assertThat(held.lag()).isEqualTo(300);
         assertThat(committed(0)).isLessThanOrEqualTo(0);
         assertThat(listener.status().bufferedBytes()).isLessThan(600_000);
-        assertThat(listener.status().waitingResults()).isBetween(1L, 30L);
+        assertThat(listener.status().waitingResults()).isBetween(1L, 40L);
 
         createOutput(Map.of());
         catchUp(listener);

@@ -8,7 +8,7 @@ public interface DispatchModel {
     /**
      * Adds a group member, whose thread does not run yet.
      *
-     * @param allowance how many decoded bytes it may hold, and how many bytes of results
+     * @param allowance how many decoded bytes it may hold
      */
     MemberDispatcher addMember(int number, LongSupplier allowance, boolean checkCrcs);
 

@@ -61,7 +61,7 @@ final class RecordIntake {
         this.onActivity = onActivity;
         clock = scheduler.context().clock();
         budget = new MemoryBudget(allowance, bell::ring);
-        resultBudget = new ResultBudget(allowance);
+        resultBudget = new ResultBudget(() -> ResultBudget.PARTS * allowance.getAsLong());
         lastRecordAt = clock.nanos();
     }
 

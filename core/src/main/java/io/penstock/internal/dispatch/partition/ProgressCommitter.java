@@ -39,6 +39,7 @@ final class ProgressCommitter {
     }
 
     void start() {
+        store.start();
         context.control()
                 .every(
                         REFRESH_INTERVAL,

@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
  */
 interface ProgressStore extends Outbox.Carrier {
 
+    /** The member is about to join its group. Unlike the rest, this is safe on any thread. */
+    default void start() {}
+
     /** Stores the progress that has changed. If that fails, the progress counts as changed again. */
     CompletableFuture<Void> storeChanges();
 

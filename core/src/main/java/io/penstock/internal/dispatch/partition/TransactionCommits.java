@@ -76,6 +76,11 @@ final class TransactionCommits implements ProgressStore {
     }
 
     @Override
+    public void start() {
+        sender.prepare();
+    }
+
+    @Override
     public CompletableFuture<Void> storeChanges() {
         return rounds.next();
     }

@@ -34,7 +34,7 @@ final class PlainSender implements ResultSender {
             return obstacle;
         }
         producer.open(config, made -> {});
-        SendOutcome outcome = producer.write(results, DeadLetterProducer.SILENCE_LIMIT);
+        SendOutcome outcome = producer.write(results, DeadLetterProducer.SILENCE_LIMIT, () -> {});
         if (outcome instanceof SendOutcome.Refused refused) {
             checks.refused(refused, false);
         } else if (outcome instanceof SendOutcome.Failed) {

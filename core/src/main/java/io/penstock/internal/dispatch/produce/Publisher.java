@@ -33,7 +33,7 @@ public interface Publisher {
     ResultSender resultSender(String clientId);
 
     /**
-     * For one group member. It makes no connection before it is used.
+     * For one group member. It makes no connection before it is prepared or used.
      *
      * @param instanceId that of a static member, whose successor then ends its open transaction at once
      */

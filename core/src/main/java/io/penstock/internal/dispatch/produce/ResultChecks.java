@@ -49,6 +49,26 @@ final class ResultChecks {
                 : topics.computeIfAbsent(topic, name -> new TopicLimits(name, maxRequestBytes, compressed));
     }
 
+    /** Whether every topic that a result or a letter has named is known to exist. */
+    boolean allTopicsExist() {
+        return topics.values().stream().allMatch(limits -> limits.facts() != null);
+    }
+
+    /** The largest batch that all of those topics accept, as far as is known. */
+    int maxBatchBytes() {
+        return topics.values().stream()
+                .filter(limits -> limits.facts() != null)
+                .mapToInt(TopicLimits::maxBatchBytes)
+                .min()
+                .orElse(Integer.MAX_VALUE);
+    }
+
+    /** Looks the {@code send-to} topic up, so that the first results need not wait for that. */
+    CompletableFuture<?> prepare() {
+        String sendTo = output.sendTo();
+        return sendTo == null ? CompletableFuture.completedFuture(null) : refresh(sendTo);
+    }
+
     /** Whether results wait for this topic when it is missing. For any other, only their record does. */
     boolean isAwaited(String topic) {
         return topic.equals(output.sendTo());

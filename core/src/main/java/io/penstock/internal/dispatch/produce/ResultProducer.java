@@ -38,9 +38,6 @@ final class ResultProducer {
     private Map<String, Object> config = Map.of();
     private @Nullable DoubleSupplier disconnects;
 
-    /** No topic that has been written to is known to take larger batches. */
-    private int maxBatchBytes = Integer.MAX_VALUE;
-
     ResultProducer(ResultChecks checks, ExecutorService executor, ScheduledExecutorService timer) {
         this.checks = checks;
         thread = new ProducerThread(executor, timer, this::discard);
@@ -69,6 +66,9 @@ final class ResultProducer {
     /** Null if the results' topics and partitions exist. A producer would have the former created, and wait for the latter. */
     @Nullable
     SendOutcome findObstacle(List<ProducerRecord<byte[], byte[]>> results) {
+        if (producer != null && checks.allTopicsExist()) {
+            return null;
+        }
         Set<String> seen = new HashSet<>();
         for (ProducerRecord<byte[], byte[]> result : results) {
             String topic = result.topic();
@@ -82,9 +82,6 @@ final class ResultProducer {
                             ? new SendOutcome.Refused(trouble, result, Set.of())
                             : new SendOutcome.NotBegun(trouble);
                 }
-                TopicFacts facts = limits.facts();
-                Integer limit = facts == null ? null : facts.maxBatchBytes();
-                maxBatchBytes = Math.min(maxBatchBytes, limit == null ? ProducerSettings.USUAL_BATCH_BYTES : limit);
             }
             if (result.partition() != null && !(result instanceof DeadLetter)) {
                 ResultRefusedException objection = checks.limitsOf(topic).objectionTo(result);
@@ -102,7 +99,7 @@ final class ResultProducer {
      * @param initialize is run for a new one
      */
     Producer<byte[], byte[]> open(Map<String, Object> wanted, Consumer<Producer<byte[], byte[]>> initialize) {
-        Map<String, Object> fitted = ProducerSettings.withBatchesUpTo(wanted, maxBatchBytes);
+        Map<String, Object> fitted = ProducerSettings.withBatchesUpTo(wanted, checks.maxBatchBytes());
         if (producer == null || !fitted.equals(config)) {
             discard();
             if (thread.isClosed()) {
@@ -118,13 +115,20 @@ final class ResultProducer {
         return requireNonNull(producer);
     }
 
-    /** Sends the results through the open producer, and waits until the broker has answered for each. */
-    SendOutcome write(List<ProducerRecord<byte[], byte[]>> results, Duration limit) {
+    /**
+     * Sends the results through the open producer, and waits until the broker has answered for each.
+     *
+     * @param meanwhile runs while the last of them are on their way, unless one has failed already
+     */
+    SendOutcome write(List<ProducerRecord<byte[], byte[]>> results, Duration limit, Runnable meanwhile) {
         Producer<byte[], byte[]> open = requireNonNull(producer);
         SentResults sent = new SentResults(results);
         try {
             thread.within(limit, () -> {
                 sent.sendWith(open, ProducerSettings.batchBytes(config));
+                if (!sent.hasFailed()) {
+                    meanwhile.run();
+                }
                 open.flush();
             });
         } catch (InterruptException e) {

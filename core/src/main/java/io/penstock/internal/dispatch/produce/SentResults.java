@@ -42,7 +42,7 @@ final class SentResults {
     /** Stops at the first error, since each further send might block in vain. */
     void sendWith(Producer<byte[], byte[]> producer, int batchBytes) {
         boolean afterALargeOne = false;
-        for (int i = 0; i < results.size() && firstError.get() == null; i++) {
+        for (int i = 0; i < results.size() && !hasFailed(); i++) {
             if (afterALargeOne && ResultSize.atLeast(results.get(i)) < SLACK_BYTES) {
                 producer.flush();
                 afterALargeOne = false;
@@ -62,6 +62,10 @@ final class SentResults {
             }
             fail(error);
         }
+    }
+
+    boolean hasFailed() {
+        return firstError.get() != null;
     }
 
     void fail(Throwable error) {

@@ -103,7 +103,7 @@ final class TopicLimits {
                         topic, "it names partition " + partition + ", and the topic has " + known.partitions());
     }
 
-    boolean isTooLarge(ProducerRecord<byte[], byte[]> result) {
+    private boolean isTooLarge(ProducerRecord<byte[], byte[]> result) {
         return ResultSize.atLeast(result) > mostBytes();
     }
 
@@ -150,8 +150,7 @@ final class TopicLimits {
         Proven before = proven;
         Long timestamp = result.timestamp();
         // That one large result has shrunk enough says nothing about the next.
-        long bytes =
-                compressed ? Math.min(ResultSize.atMost(result), mostWithoutShrinking()) : ResultSize.atMost(result);
+        long bytes = compressed ? Math.min(ResultSize.atMost(result), maxBatchBytes()) : ResultSize.atMost(result);
         proven = new Proven(
                 Math.max(before.bytes(), bytes),
                 before.withoutKey() || result.key() == null,
@@ -162,7 +161,8 @@ final class TopicLimits {
                 timestamp == null ? before.newestTimestamp() : Math.max(before.newestTimestamp(), timestamp));
     }
 
-    private int mostWithoutShrinking() {
+    /** The topic's limit if it is known, and otherwise what any topic accepts. */
+    int maxBatchBytes() {
         TopicFacts known = facts;
         return Objects.requireNonNullElse(
                 known == null ? null : known.maxBatchBytes(), ProducerSettings.USUAL_BATCH_BYTES);

@@ -12,6 +12,12 @@ import org.apache.kafka.common.TopicPartition;
 public interface TransactionSender {
 
     /**
+     * Connects in the background, so that the first transaction need not. That also ends a transaction which a predecessor
+     * with the same id has left open. A failure is left for the first transaction to meet again.
+     */
+    void prepare();
+
+    /**
      * Runs one transaction. The future completes normally, on any thread.
      *
      * @param member whose generation the coordinator checks

@@ -54,7 +54,7 @@ final class TransactionalSender implements TransactionSender {
             List<ProducerRecord<byte[], byte[]>> results,
             Map<TopicPartition, OffsetAndMetadata> offsets,
             ConsumerGroupMetadata member) {
-        int level = results.stream().anyMatch(this::needsCompressing) ? 1 : 0;
+        int level = 0;
         SendOutcome outcome = transact(configs.get(level), results, offsets, member);
         while (isOversizedLetter(outcome) && ++level < configs.size()) {
             SendOutcome compressed = transact(configs.get(level), results, offsets, member);
@@ -66,10 +66,6 @@ final class TransactionalSender implements TransactionSender {
             checks.refused(refused, level > 0);
         }
         return outcome;
-    }
-
-    private boolean needsCompressing(ProducerRecord<byte[], byte[]> result) {
-        return result instanceof DeadLetter && checks.limitsOf(result.topic()).isTooLarge(result);
     }
 
     private static boolean isOversizedLetter(SendOutcome outcome) {
@@ -84,17 +80,10 @@ final class TransactionalSender implements TransactionSender {
             Map<TopicPartition, OffsetAndMetadata> offsets,
             ConsumerGroupMetadata member) {
         Producer<byte[], byte[]> open = producer.open(config, this::initialize);
-        try {
-            open.beginTransaction();
-            SendOutcome written = producer.write(results, timeout);
-            if (written.cause() != null) {
-                return abort(written);
-            }
-            open.sendOffsetsToTransaction(offsets, member);
-        } catch (RuntimeException e) {
-            // The producer tells of this error only in its text.
-            boolean tooLarge = Causes.message(e).contains(Errors.OFFSET_METADATA_TOO_LARGE.message());
-            return abort(new SendOutcome.Failed(tooLarge ? Errors.OFFSET_METADATA_TOO_LARGE.exception() : e, Set.of()));
+        open.beginTransaction();
+        SendOutcome written = producer.write(results, timeout, () -> sendOffsets(open, offsets, member));
+        if (written.cause() != null) {
+            return abort(written);
         }
         double disconnects = producer.disconnects();
         try {
@@ -109,6 +98,20 @@ final class TransactionalSender implements TransactionSender {
             producer.discard();
         }
         return new SendOutcome.Stored();
+    }
+
+    private static void sendOffsets(
+            Producer<byte[], byte[]> open,
+            Map<TopicPartition, OffsetAndMetadata> offsets,
+            ConsumerGroupMetadata member) {
+        try {
+            open.sendOffsetsToTransaction(offsets, member);
+        } catch (KafkaException e) {
+            // The producer tells of this error only in its text.
+            throw Causes.message(e).contains(Errors.OFFSET_METADATA_TOO_LARGE.message())
+                    ? Errors.OFFSET_METADATA_TOO_LARGE.exception()
+                    : e;
+        }
     }
 
     /** Nothing of a transaction that fails is stored, whatever the broker has acknowledged. */
@@ -140,6 +143,15 @@ final class TransactionalSender implements TransactionSender {
     private void restart() {
         producer.discard();
         producer.open(configs.get(0), this::initialize);
+    }
+
+    @Override
+    public void prepare() {
+        producer.attempt(() -> {
+            checks.prepare().join();
+            restart();
+            return new SendOutcome.Stored();
+        });
     }
 
     @Override

@@ -10,6 +10,9 @@ import java.util.function.LongSupplier;
  */
 public final class ResultBudget {
 
+    /** Results get so many times the room of decoded records, since they gather for a whole transaction. */
+    public static final int PARTS = 2;
+
     private static final int SHARED_FRACTION = 8;
 
     /** A transaction is due when so much is new, which leaves room for what comes while it runs. */

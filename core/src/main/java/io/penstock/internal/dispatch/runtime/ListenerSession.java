@@ -20,6 +20,7 @@ import io.penstock.internal.dispatch.partition.ListenerServices;
 import io.penstock.internal.dispatch.partition.MemberPlan;
 import io.penstock.internal.dispatch.partition.RebalanceCallbacks;
 import io.penstock.internal.dispatch.produce.DeadLetterFormat;
+import io.penstock.internal.dispatch.queue.ResultBudget;
 import io.penstock.internal.dispatch.time.Alarm;
 import io.penstock.internal.engine.Engine;
 import io.penstock.internal.engine.EngineConfig;
@@ -91,8 +92,8 @@ final class ListenerSession {
         model = DispatchModelChoice.of(settings).create(context);
         List<MemberPlan> plans = MemberPlan.of(settings, listener.subscription());
         buffers = listener.environment().buffers(settings.maxBufferedBytes());
-        // Each member has equal parts for fetched bytes, for decoded ones, and for results if it has any.
-        long stages = context.writesWithProgress() ? 3 : 2;
+        // Each member has one part for fetched bytes, one for decoded ones, and more for results if it has any.
+        long stages = 2 + (context.writesWithProgress() ? ResultBudget.PARTS : 0);
         bytesPerStage = () -> buffers.bytes().getAsLong() / (stages * plans.size());
         try {
             for (int i = 0; i < plans.size(); i++) {

@@ -136,6 +136,11 @@ final class SimulatedOutput implements ResultSender, TransactionSender {
     }
 
     @Override
+    public void prepare() {
+        // There is no connection to make.
+    }
+
+    @Override
     public CompletableFuture<SendOutcome> settle() {
         return later(() -> fails() ? new SendOutcome.NotBegun(TROUBLE) : new SendOutcome.Stored());
     }

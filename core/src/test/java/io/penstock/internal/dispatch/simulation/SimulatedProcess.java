@@ -268,6 +268,6 @@ final class SimulatedProcess implements Environment {
 
     @Override
     public BufferShare buffers(long maxBytes) {
-        return new BufferShare(() -> stageBytes * (scenario.publishes() ? 3 : 2) * scenario.consumers(), () -> {});
+        return new BufferShare(() -> stageBytes * (scenario.publishes() ? 4 : 2) * scenario.consumers(), () -> {});
     }
 }

@@ -320,7 +320,7 @@ public final class Simulation {
     private void checkBudget() {
         long histories = 500L * conditions.failed.size();
         // The calls that are under way when the room for results runs out still add theirs.
-        long results = scenario.publishes() ? 2 * scenario.stageBytes() + 3 * scenario.largestChunk() : 0;
+        long results = scenario.publishes() ? 3 * scenario.stageBytes() + 3 * scenario.largestChunk() : 0;
         long most = scenario.stageBytes() + 3 * scenario.largestChunk() + histories + results;
         for (SimulatedEngine engine : group.members()) {
             long bytes = engine.member.dispatcher().bytes();
