@@ -94,7 +94,9 @@ final class BrokerFetches {
         this.pace = new FetchPace(
                 clock,
                 config.getInt(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG),
-                config.getInt(ConsumerConfig.FETCH_MIN_BYTES_CONFIG));
+                config.getInt(ConsumerConfig.FETCH_MIN_BYTES_CONFIG),
+                shared.context().dispatching()
+                        && !config.originals().containsKey(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG));
         this.oversized = new OversizedBatches(shared.context().problems());
         this.maxBytes = config.getInt(ConsumerConfig.FETCH_MAX_BYTES_CONFIG);
         this.isolationLevel = shared.context().isolationLevel().id();

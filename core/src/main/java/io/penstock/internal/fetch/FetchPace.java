@@ -31,13 +31,22 @@ final class FetchPace {
     /** A redirect, an error or a new leader each end a fetch early and empty, but not many in a row. */
     private static final int EARLY_ANSWERS_EXCUSED = 3;
 
+    /** The broker answers as soon as a record arrives, so a longer wait delays none, and saves both sides' processors. */
+    private static final int IDLE_MS = 2_000;
+
+    private static final int EMPTY_POLLS_UNTIL_IDLE = 6;
+
     private final Wait longPoll;
+    private final Wait idlePoll;
     private final Backoff afterEarlyAnswers;
     private int slowReadMs;
     private int earlyAnswers;
+    private int emptyPolls;
 
-    FetchPace(LoopClock clock, int maxWaitMs, int minBytes) {
+    /** The last argument says whether an idle consumer may wait for longer than {@code maxWaitMs}. */
+    FetchPace(LoopClock clock, int maxWaitMs, int minBytes, boolean mayWaitLonger) {
         this.longPoll = new Wait(maxWaitMs, minBytes, maxWaitMs > GLANCE_MS);
+        this.idlePoll = mayWaitLonger && minBytes == 1 ? new Wait(IDLE_MS, minBytes, true) : longPoll;
         this.afterEarlyAnswers = new Backoff(clock, 5, 100);
     }
 
@@ -53,8 +62,9 @@ final class FetchPace {
      */
     Wait choose(boolean inSession, boolean backlog, boolean leavesSomeOut) {
         if (!backlog) {
+            Wait poll = emptyPolls < EMPTY_POLLS_UNTIL_IDLE ? longPoll : idlePoll;
             return inSession && !leavesSomeOut
-                    ? longPoll
+                    ? poll
                     : new Wait(Math.min(longPoll.millis(), GLANCE_MS), longPoll.minBytes(), false);
         }
         if (inSession && slowReadMs > 0) {
@@ -72,6 +82,8 @@ final class FetchPace {
      * @param missedBacklog whether it had none for some partition that is known to have them
      */
     void answered(Wait wait, long tookMs, boolean empty, boolean missedBacklog) {
+        boolean waitedInVain = empty && !missedBacklog && wait.mayBeHeld() && tookMs >= wait.millis() / 2;
+        emptyPolls = waitedInVain ? Math.min(EMPTY_POLLS_UNTIL_IDLE, emptyPolls + 1) : 0;
         if (missedBacklog && tookMs >= wait.millis() * 0.9) {
             slowReadMs = (int) Math.min(LONGEST_READ_MS, Math.max(READ_MS, 2L * wait.millis()));
         } else if (!empty && tookMs < slowReadMs / 4) {

@@ -50,7 +50,7 @@ public final class LoopClock {
     }
 
     /**
-     * As {@link #reached}, for work that can wait a little longer. An idle engine wakes twice a second for its fetches, and
+     * As {@link #reached}, for work that can wait a little longer. An engine wakes for its fetches anyway, and
      * such work goes along with those, since waking costs more than the work.
      */
     public boolean reachedAbout(long time) {

@@ -93,7 +93,7 @@ final class ListenerSession {
         List<MemberPlan> plans = MemberPlan.of(settings, listener.subscription());
         buffers = listener.environment().buffers(settings.maxBufferedBytes());
         // Each member has one part for fetched bytes, one for decoded ones, and more for results if it has any.
-        long stages = 2 + (context.writesWithProgress() ? ResultBudget.PARTS : 0);
+        long stages = 2L + (context.writesWithProgress() ? ResultBudget.PARTS : 0);
         bytesPerStage = () -> buffers.bytes().getAsLong() / (stages * plans.size());
         try {
             for (int i = 0; i < plans.size(); i++) {
