@@ -302,8 +302,11 @@ class ResultDeclarationTest {
     void exactlyOnceMayBeSpeltInManyWays(String yaml) {
         ApplicationContextRunner shared = Idle.withYaml(PAYMENTS, "penstock:\n  exactly-once: " + yaml);
         assertThat(output(shared).transactional()).isTrue();
-        assertThat(output(shared.withPropertyValues(OWN + "exactly-once=None")).transactional())
-                .isFalse();
+        for (String none : List.of("None", "false", "off")) {
+            assertThat(output(shared.withPropertyValues(OWN + "exactly-once=" + none))
+                            .transactional())
+                    .isFalse();
+        }
     }
 
     @Test

@@ -98,10 +98,11 @@ class ResultsTest {
             return CompletableFuture.supplyAsync(() -> order.equals("none") ? null : order);
         }
 
-        ProducerRecord<String, String> record(String order) {
+        ProducerRecord<Optional<String>, Optional<String>> record(String order) {
             return order.equals("none")
                     ? null
-                    : new ProducerRecord<>(out, "own-" + order, order.equals("b") ? null : order);
+                    : new ProducerRecord<>(
+                            out, Optional.of("own-" + order), Optional.of(order).filter(text -> !text.equals("b")));
         }
 
         Object mixed(String order) {
@@ -122,7 +123,7 @@ class ResultsTest {
             return CompletableFuture.supplyAsync(() -> batch(orders));
         }
 
-        List<ProducerRecord<String, String>> batchOfRecords(List<String> orders) {
+        List<ProducerRecord<Optional<String>, Optional<String>>> batchOfRecords(List<String> orders) {
             return orders.stream().map(this::record).filter(Objects::nonNull).toList();
         }
 

@@ -11,8 +11,12 @@ import io.penstock.testkit.ProxiedRequest;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.clients.admin.TransactionListing;
 import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.message.TxnOffsetCommitRequestData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
@@ -161,6 +165,56 @@ class TransactionTest extends ResultsFixture {
         catchUp(listener);
 
         assertPublishedOnceAndInKeyOrder(range(0, 400));
+    }
+
+    @Test
+    void aTimestampInMicrosecondsIsItsRecordsFailureThoughEachCallHasAnother() {
+        createTopic(1);
+        createDeadLetterTopic();
+        createOutput(Map.of());
+        send(0, 0, 10);
+        AtomicLong hours = new AtomicLong();
+        listener = start(
+                publishing(Mode.OWN_THREAD, true).onFailure(OnFailure.DEAD_LETTER),
+                returning(seen -> seen.offset() != 1
+                        ? copyOf(seen)
+                        : List.of(new ProducerRecord<>(
+                                output,
+                                null,
+                                System.currentTimeMillis() * 1000 + TimeUnit.HOURS.toMillis(hours.incrementAndGet()),
+                                new byte[1],
+                                new byte[1]))));
+
+        catchUp(listener);
+
+        assertThat(numbersIn(topic + "-dlt")).containsExactly(1L);
+        assertPublishedOnceAndInKeyOrder(without(range(0, 10), 1));
+    }
+
+    @Test
+    void refusalsThatNoResultResemblesAreAStall() {
+        createTopic(1);
+        createOutput(Map.of());
+        send(0, 0, 1);
+        AtomicInteger calls = new AtomicInteger();
+        try (Fault refusal = proxy.on(ApiKeys.PRODUCE).refuse(Errors.INVALID_RECORD)) {
+            listener = start(
+                    proxied(Mode.OWN_THREAD, Map.of()).stallTimeout(Duration.ofMillis(500)),
+                    returning(seen -> List.of(result("key" + calls.incrementAndGet(), "0"))));
+
+            awaitStatus(
+                    listener,
+                    status -> status.stalled()
+                            && status.oldest() != null
+                            && status.oldest().lastError() != null
+                            && status.oldest().lastError().message().contains("keeps going back"));
+            assertThat(refusal.hits()).isGreaterThan(1);
+        }
+        catchUp(listener);
+
+        assertThat(numbersIn(output)).containsExactly(0L);
+        awaitStatus(listener, status -> !status.stalled());
+        assertThat(listener.status().problems()).noneMatch(problem -> problem.contains("going back"));
     }
 
     @Test

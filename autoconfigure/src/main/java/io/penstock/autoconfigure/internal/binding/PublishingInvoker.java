@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Supplier;
@@ -41,7 +40,7 @@ record PublishingInvoker(Invoker listener, ResultRecords records, boolean batch,
     }
 
     private @Nullable List<ProducerRecord<byte[], byte[]>> results(@Nullable Object returned, int size, Keys keys) {
-        Object content = withoutOptional(returned);
+        Object content = ResultRecords.withoutOptional(returned);
         if (content == null) {
             return null;
         }
@@ -55,10 +54,10 @@ record PublishingInvoker(Invoker listener, ResultRecords records, boolean batch,
         int next = 0;
         for (Object item : items) {
             int position = size == 1 ? 0 : positional ? next++ : -1;
-            Object entry = withoutOptional(item);
+            Object entry = ResultRecords.withoutOptional(item);
             if (batch && entry instanceof Collection<?> several) {
                 for (Object one : several) {
-                    add(withoutOptional(one), position, keys, unmatched, results);
+                    add(ResultRecords.withoutOptional(one), position, keys, unmatched, results);
                 }
             } else {
                 add(entry, position, keys, unmatched, results);
@@ -94,9 +93,5 @@ record PublishingInvoker(Invoker listener, ResultRecords records, boolean batch,
         return new IllegalStateException("The listener returned " + returned + " for a batch of " + size
                 + " records, so there is no telling whose key a value takes. Return a List with one entry for each"
                 + " record, in their order and with null for no result, or return ProducerRecords");
-    }
-
-    private static @Nullable Object withoutOptional(@Nullable Object value) {
-        return value instanceof Optional<?> optional ? optional.orElse(null) : value;
     }
 }

@@ -3,6 +3,7 @@ package io.penstock.autoconfigure.internal.binding;
 import io.penstock.container.ListenerConfigurationException;
 import io.penstock.internal.support.Causes;
 import java.util.List;
+import java.util.Optional;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.errors.SerializationException;
 import org.apache.kafka.common.header.Header;
@@ -38,9 +39,13 @@ record ResultRecords(@Nullable String sendTo, Encoder keys, Encoder values) {
                 topic,
                 record.partition(),
                 record.timestamp(),
-                encode(RecordPart.KEY, keys, topic, headers, record.key()),
-                encode(RecordPart.VALUE, values, topic, headers, record.value()),
+                encode(RecordPart.KEY, keys, topic, headers, withoutOptional(record.key())),
+                encode(RecordPart.VALUE, values, topic, headers, withoutOptional(record.value())),
                 headers);
+    }
+
+    static @Nullable Object withoutOptional(@Nullable Object value) {
+        return value instanceof Optional<?> optional ? optional.orElse(null) : value;
     }
 
     private static byte @Nullable [] encode(

@@ -100,9 +100,14 @@ record GivenSettings(
 
     /** The key that gives this setting a value, and not just the word for its default. */
     Optional<SettingKey> key(String name) {
-        return Optional.ofNullable(settings.get(name))
-                .filter(key -> !key.text()
-                        .equalsIgnoreCase(key.setting().orElseThrow().rules().defaultWord()));
+        return Optional.ofNullable(settings.get(name)).filter(key -> !saysDefault(key));
+    }
+
+    /** YAML turns "off" and "no" into "false", which can only mean "none" where that is the default. */
+    private static boolean saysDefault(SettingKey key) {
+        String word = key.setting().orElseThrow().rules().defaultWord();
+        return key.text().equalsIgnoreCase(word)
+                || (word.equals(SettingRules.NONE) && key.text().matches("(?i)false|off"));
     }
 
     /** The settings that have a {@link #key}. */

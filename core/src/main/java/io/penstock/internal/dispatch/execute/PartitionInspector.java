@@ -5,6 +5,7 @@ import io.penstock.internal.dispatch.progress.ParkedKeys;
 import io.penstock.internal.dispatch.queue.PartitionQueue;
 import io.penstock.internal.dispatch.queue.QueuedRecord;
 import io.penstock.internal.dispatch.queue.RecordHistory;
+import io.penstock.internal.dispatch.queue.Setback;
 import io.penstock.internal.dispatch.time.Clock;
 import io.penstock.internal.record.BadBatchException;
 import java.time.Duration;
@@ -69,6 +70,14 @@ final class PartitionInspector {
     private ListenerStatus.@Nullable Unfinished findObstacle(PartitionPipeline pipeline, long before, long now) {
         PartitionQueue queue = pipeline.queue();
         BadBatchException corruption = pipeline.reader().corruption();
+        Setback setback = queue.outbox().setback();
+        if (setback != null && setback.times() > 1 && setback.since() <= before) {
+            return waiting(
+                    firstUnfinished(queue),
+                    now - setback.since(),
+                    setback.times(),
+                    new ListenerStatus.ErrorSummary("Not stored", describe(queue, setback)));
+        }
         if (queue.isHeldBack() && pipeline.createdAt() <= before) {
             return waiting(queue.finishedOffset(), now - pipeline.createdAt(), 0, NOT_STARTED);
         }
@@ -137,6 +146,10 @@ final class PartitionInspector {
         }
         if (queue.letterProblem() != null) {
             problems.add(queue.letterProblem());
+        }
+        Setback setback = queue.outbox().setback();
+        if (setback != null && setback.times() > 1) {
+            problems.add(describe(queue, setback));
         }
         if (hasUnstoredResults(queue, now)) {
             problems.add(whyUnstored(queue));
@@ -229,6 +242,10 @@ final class PartitionInspector {
 
     private static boolean hasUnstoredResults(PartitionQueue queue, long now) {
         return queue.outbox().triedSince() <= now - SLOW_STORE_NANOS;
+    }
+
+    private static String describe(PartitionQueue queue, Setback setback) {
+        return "Partition " + queue.partition() + " keeps going back to its last commit: " + setback.cause();
     }
 
     private static String whyUnstored(PartitionQueue queue) {

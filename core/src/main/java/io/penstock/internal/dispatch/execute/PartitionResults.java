@@ -3,9 +3,11 @@ package io.penstock.internal.dispatch.execute;
 import io.penstock.internal.dispatch.Tally;
 import io.penstock.internal.dispatch.progress.Progress;
 import io.penstock.internal.dispatch.queue.Outbox;
+import io.penstock.internal.dispatch.queue.Setback;
 import java.util.List;
 import java.util.Set;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.jspecify.annotations.Nullable;
 
 /** One partition's {@link Outbox}, as the member that owns it sees it. Safe on any thread: its methods take the scheduler's lock. */
 public final class PartitionResults {
@@ -54,6 +56,15 @@ public final class PartitionResults {
     /** The second argument holds the results that need not be sent again. */
     public void failed(String why, Set<ProducerRecord<byte[], byte[]>> stored) {
         context.tallies().add(Tally.RESULTS, lock.read(() -> outbox.failed(why, stored)));
+    }
+
+    /** The highest offset among the records of the last attempt, or -1. */
+    public long highestTriedOffset() {
+        return lock.read(outbox::highestTriedOffset);
+    }
+
+    public void setSetback(@Nullable Setback setback) {
+        lock.execute(() -> outbox.setSetback(setback));
     }
 
     /** Drops all that waits and all that still comes. */

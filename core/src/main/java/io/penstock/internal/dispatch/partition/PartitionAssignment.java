@@ -10,6 +10,7 @@ import io.penstock.internal.dispatch.execute.PartitionWork;
 import io.penstock.internal.dispatch.progress.CommitMetadata;
 import io.penstock.internal.dispatch.progress.Marks;
 import io.penstock.internal.dispatch.progress.Progress;
+import io.penstock.internal.dispatch.queue.Setback;
 import io.penstock.internal.subscription.PartitionFeed;
 import io.penstock.internal.subscription.Position;
 import java.time.Duration;
@@ -61,6 +62,7 @@ final class PartitionAssignment {
 
     private volatile @Nullable StoredProgress current;
     private PartitionResults results;
+    private @Nullable Setback setback;
     private boolean ended;
 
     /** What the broker has stored, or else where the first work began. */
@@ -138,7 +140,15 @@ final class PartitionAssignment {
     void committed(Uuid ofTopic, Progress progress) {
         if (topicId.equals(ofTopic)) {
             restartPoint = progress;
+            if (setback != null && progress.position().offset() > setback.throughOffset()) {
+                noteSetback(null);
+            }
         }
+    }
+
+    private void noteSetback(@Nullable Setback latest) {
+        setback = latest;
+        results.setSetback(latest);
     }
 
     /** Drops all results that are not stored, and has their records delivered again. */
@@ -148,8 +158,10 @@ final class PartitionAssignment {
             return;
         }
         LOG.warn("[{}] The records of {} since its last commit are delivered again: {}", context.id(), partition, why);
+        Setback latest = Setback.after(setback, context.clock().nanos(), results.highestTriedOffset(), why);
         results.close();
         results = member.newResults();
+        noteSetback(latest);
         if (point != null) {
             discardWork();
             cut = null;
@@ -180,6 +192,7 @@ final class PartitionAssignment {
 
     /** The topic was created anew, so no offset that was known or asked for means anything. */
     private void startOver(PartitionFeed feed) {
+        noteSetback(null);
         restartPoint = null;
 
         discardWork();
@@ -258,6 +271,7 @@ final class PartitionAssignment {
         failUsersSeek("A later seek of " + partition + " has replaced this one");
         CompletableFuture<Void> committed = new CompletableFuture<>();
         usersSeek = committed;
+        noteSetback(null);
         seek.send(new Position(offset, Position.NO_EPOCH), feed -> {
             begin(feed, null);
             requireNonNull(current).firstStored().thenRun(() -> committed.complete(null));
@@ -305,12 +319,20 @@ final class PartitionAssignment {
             CompletableFuture.allOf(
                             announced,
                             services.earlierCalls().ended(partition),
-                            awaitsCommit ? progress.firstStored() : announced)
+                            awaitsCommit ? progress.firstStored() : announced,
+                            rested())
                     .thenRun(work::open);
             member.begun(this);
         } else {
             work.retire();
         }
+    }
+
+    private CompletableFuture<Void> rested() {
+        return setback == null
+                ? CompletableFuture.completedFuture(null)
+                : services.waits()
+                        .atMost(new CompletableFuture<>(), setback.pause().toNanos());
     }
 
     /** Brings the requests of one stretch of work to the control thread, and drops them once that work has ended. */

@@ -185,11 +185,18 @@ final class TopicLimits {
         int key = Arrays.hashCode(refused.key());
         Long timestamp = refused.timestamp();
         if (isAboutSize(cause)) {
-            return other ->
-                    ResultSize.atLeast(other) >= size && (!wasCompressed || Arrays.hashCode(other.key()) == key);
+            return other -> {
+                long otherSize = ResultSize.atLeast(other);
+                return (otherSize >= size - size / 100 && Arrays.hashCode(other.key()) == key)
+                        || (otherSize >= size && !wasCompressed);
+            };
         }
         if (cause instanceof InvalidTimestampException && timestamp != null) {
-            return other -> other.timestamp() != null && Math.abs(other.timestamp() - timestamp) < SIMILAR_TIME_MS;
+            boolean tooNew = timestamp > System.currentTimeMillis();
+            return other -> other.timestamp() != null
+                    && (tooNew
+                            ? other.timestamp() > timestamp - SIMILAR_TIME_MS
+                            : other.timestamp() < timestamp + SIMILAR_TIME_MS);
         }
         return refused.key() == null
                 ? other -> other.key() == null

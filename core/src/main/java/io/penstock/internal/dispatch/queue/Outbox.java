@@ -43,6 +43,7 @@ public final class Outbox {
         private int letters;
         private long records;
         private long lowestOffset = Long.MAX_VALUE;
+        private long highestOffset = -1;
 
         private void addAll(Part later) {
             results.addAll(later.results);
@@ -50,6 +51,7 @@ public final class Outbox {
             letters += later.letters;
             records += later.records;
             lowestOffset = Math.min(lowestOffset, later.lowestOffset);
+            highestOffset = Math.max(highestOffset, later.highestOffset);
         }
     }
 
@@ -66,6 +68,7 @@ public final class Outbox {
     private boolean closed;
     private long triedSince = Clock.NEVER;
     private @Nullable String problem;
+    private @Nullable Setback setback;
 
     public Outbox(ResultBudget budget, Carrier carrier) {
         this.budget = budget;
@@ -114,6 +117,7 @@ public final class Outbox {
         }
         fresh.records++;
         fresh.lowestOffset = Math.min(fresh.lowestOffset, offset);
+        fresh.highestOffset = Math.max(fresh.highestOffset, offset);
     }
 
     private void lookForRoom() {
@@ -191,6 +195,20 @@ public final class Outbox {
     /** Why the last attempt has failed. */
     public @Nullable String problem() {
         return problem;
+    }
+
+    /** Why earlier results of the partition were dropped, until their records have been committed after all. */
+    public @Nullable Setback setback() {
+        return setback;
+    }
+
+    public void setSetback(@Nullable Setback latest) {
+        setback = latest;
+    }
+
+    /** The highest offset among the records of the last attempt, or -1. */
+    public long highestTriedOffset() {
+        return sealed.highestOffset;
     }
 
     /** How many records, or batches, have results here. */
