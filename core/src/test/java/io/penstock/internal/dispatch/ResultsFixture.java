@@ -4,8 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.testkit.KafkaCluster;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -17,11 +15,8 @@ import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 /** Adds a topic for results, and listeners that publish to it. */
 abstract class ResultsFixture extends ListenerFixture {
@@ -95,42 +90,14 @@ abstract class ResultsFixture extends ListenerFixture {
         };
     }
 
-    /** What a {@code read_committed} reader finds in the first partition, once no transaction is open there. */
-    List<ConsumerRecord<byte[], byte[]>> committedIn(String name) {
-        TopicPartition partition = new TopicPartition(name, 0);
-        long end = kafka.endOffset(partition);
-        List<ConsumerRecord<byte[], byte[]>> found = new ArrayList<>();
-        Map<String, Object> config = Map.of(
-                "bootstrap.servers",
-                kafka.bootstrapServers(),
-                "auto.offset.reset",
-                "earliest",
-                "isolation.level",
-                "read_committed",
-                "fetch.max.wait.ms",
-                10);
-        try (KafkaConsumer<byte[], byte[]> consumer =
-                new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
-            consumer.assign(List.of(partition));
-            long deadline = System.nanoTime() + PATIENCE.toNanos();
-            while (consumer.position(partition) < end) {
-                assertThat(deadline - System.nanoTime())
-                        .as("time for reading %s", name)
-                        .isPositive();
-                consumer.poll(Duration.ofMillis(20)).forEach(found::add);
-            }
-        }
-        return found;
-    }
-
     List<Long> numbersIn(String name) {
-        return committedIn(name).stream()
+        return kafka.readCommitted(name).stream()
                 .map(record -> Long.valueOf(Seen.text(record.value()).trim()))
                 .toList();
     }
 
     void assertPublishedOnceAndInKeyOrder(List<Long> expected) {
-        List<ConsumerRecord<byte[], byte[]>> found = committedIn(output);
+        List<ConsumerRecord<byte[], byte[]>> found = kafka.readCommitted(output);
         Function<ConsumerRecord<byte[], byte[]>, Long> number =
                 record -> Long.valueOf(Seen.text(record.value()).trim());
         assertThat(found.stream().map(number).sorted().toList()).isEqualTo(expected);

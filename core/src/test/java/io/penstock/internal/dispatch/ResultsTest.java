@@ -162,7 +162,7 @@ class ResultsTest extends ResultsFixture {
 
         assertPublishedOnceAndInKeyOrder(without(range(0, 60), 10, 20, 30, 40, 50));
         assertThat(numbersIn(topic + "-dlt")).containsExactlyInAnyOrder(10L, 20L, 30L, 40L, 50L);
-        assertThat(committedIn(topic + "-dlt"))
+        assertThat(kafka.readCommitted(topic + "-dlt"))
                 .allSatisfy(letter -> assertThat(Seen.text(letter.headers()
                                 .lastHeader("kafka_dlt-exception-message")
                                 .value()))
