@@ -40,8 +40,7 @@ final class PlainEncoder implements Encoder {
 
     /** Finds at start-up what would fail every result of the declared type. */
     void prepare(ResolvableType declared) {
-        Class<?> type = ClassUtils.resolvePrimitiveIfNecessary(declared.toClass());
-        if (type != Object.class && withoutMapper(type).isEmpty()) {
+        if (usesMapper(ClassUtils.resolvePrimitiveIfNecessary(declared.toClass()))) {
             json().check(declared);
         }
     }

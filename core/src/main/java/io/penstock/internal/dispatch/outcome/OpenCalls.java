@@ -131,7 +131,7 @@ public final class OpenCalls {
     public void review(long slowBefore, long now) {
         for (OpenCall call : List.copyOf(calls)) {
             for (Delivery delivery : call.deliveries) {
-                if (!call.deliveries.contains(delivery)) {
+                if (call.deliveries.isEmpty()) {
                     break;
                 }
                 GiveUpRequest request = delivery.record().request();

@@ -37,18 +37,17 @@ final class OutputTopics {
     private record Lookup<T>(CompletableFuture<T> answer, long askedAt) {}
 
     private final DispatchSettings settings;
-    private final ScheduledExecutorService timer;
+    private final IdleTimer idle;
     private final Map<String, Lookup<Integer>> partitionCounts = new HashMap<>();
     private final Map<String, Lookup<Map<String, String>>> topicSettings = new HashMap<>();
     private DeathWatch watch = new DeathWatch();
     private @Nullable Engine engine;
-    private long usedAt;
-    private boolean awaitingIdleness;
+
     private boolean closed;
 
     OutputTopics(DispatchSettings settings, ScheduledExecutorService timer) {
         this.settings = settings;
-        this.timer = timer;
+        idle = new IdleTimer(timer, IDLE_NANOS, this::underMonitor, this::disconnect);
     }
 
     /** Completes on an engine's thread, and fails if the topic does not exist. */
@@ -99,22 +98,12 @@ final class OutputTopics {
                     new EngineConfig(ProducerSettings.lookUps(settings), EngineConfig.Caller.DISPATCHING, () -> 0),
                     watch);
         }
-        usedAt = System.nanoTime();
-        if (!awaitingIdleness) {
-            awaitingIdleness = true;
-            timer.schedule(this::disconnectIfIdle, IDLE_NANOS, TimeUnit.NANOSECONDS);
-        }
+        idle.used();
         return engine;
     }
 
-    private synchronized void disconnectIfIdle() {
-        long left = usedAt + IDLE_NANOS - System.nanoTime();
-        awaitingIdleness = left > 0;
-        if (awaitingIdleness) {
-            timer.schedule(this::disconnectIfIdle, left, TimeUnit.NANOSECONDS);
-        } else {
-            disconnect();
-        }
+    private synchronized void underMonitor(Runnable task) {
+        task.run();
     }
 
     synchronized void close() {

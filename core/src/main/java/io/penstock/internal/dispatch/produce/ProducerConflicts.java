@@ -1,14 +1,12 @@
 package io.penstock.internal.dispatch.produce;
 
 import io.penstock.internal.dispatch.DispatchSettings;
-import io.penstock.internal.support.ClientValues;
 import java.util.Map;
 import org.apache.kafka.clients.producer.ProducerConfig;
-import org.apache.kafka.common.config.ConfigDef;
 
 /** Finds the keys that Kafka's producer would refuse together. It is made only when needed, long after start-up. */
 public final class ProducerConflicts {
-    private static final ConfigDef KEYS = ProducerConfig.configDef();
+
     private static final int MAX_IDEMPOTENT_IN_FLIGHT = 5;
 
     private ProducerConflicts() {}
@@ -16,7 +14,7 @@ public final class ProducerConflicts {
     /** Throws an IllegalArgumentException whose message begins with the name of the setting to change. */
     public static void check(DispatchSettings settings) {
         Map<String, Object> config = ProducerSettings.results(settings, settings.id());
-        if ((Boolean) ClientValues.parsed(KEYS, config, ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG)) {
+        if ((Boolean) ProducerSettings.parsed(config, ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG)) {
             String ordered = ", which the producer needs to keep results in order and free of repeats";
             require(
                     number(config, ProducerConfig.RETRIES_CONFIG) > 0,
@@ -42,7 +40,7 @@ public final class ProducerConflicts {
     }
 
     private static long number(Map<String, Object> config, String key) {
-        return ((Number) ClientValues.parsed(KEYS, config, key)).longValue();
+        return ((Number) ProducerSettings.parsed(config, key)).longValue();
     }
 
     private static void require(boolean holds, String key, String rule) {

@@ -185,7 +185,7 @@ final class ProducerSettings {
         return !"none".equals(parsed(common(settings), ProducerConfig.COMPRESSION_TYPE_CONFIG));
     }
 
-    private static Object parsed(Map<String, Object> config, String name) {
+    static Object parsed(Map<String, Object> config, String name) {
         return ClientValues.parsed(PRODUCER_KEYS, config, name);
     }
 }

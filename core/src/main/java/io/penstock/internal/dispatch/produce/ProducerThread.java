@@ -28,14 +28,14 @@ final class ProducerThread {
     private boolean closed;
 
     // Owned by the thread.
-    private long usedAt;
-    private boolean awaitingIdleness;
+    private final IdleTimer idle;
 
     /** The last argument runs on the thread, when it has been idle for a while and at its close. */
     ProducerThread(ExecutorService thread, ScheduledExecutorService timer, Runnable disconnect) {
         this.thread = thread;
         this.timer = timer;
         this.disconnect = disconnect;
+        idle = new IdleTimer(timer, IDLE_NANOS, thread, disconnect);
     }
 
     <T extends @Nullable Object> CompletableFuture<T> run(Supplier<T> task) {
@@ -58,20 +58,7 @@ final class ProducerThread {
     private synchronized void end() {
         running = null;
         Thread.interrupted();
-        usedAt = System.nanoTime();
-        if (!awaitingIdleness) {
-            checkIdleness();
-        }
-    }
-
-    private void checkIdleness() {
-        long left = usedAt + IDLE_NANOS - System.nanoTime();
-        awaitingIdleness = left > 0;
-        if (awaitingIdleness) {
-            timer.schedule(() -> thread.execute(this::checkIdleness), left, TimeUnit.NANOSECONDS);
-        } else {
-            disconnect.run();
-        }
+        idle.used();
     }
 
     /** For the thread itself: runs a step that is interrupted if it takes too long. */
